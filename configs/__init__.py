@@ -1,0 +1,1 @@
+"""The shipped configs, installed as `recbench.configs` for `recbench init` to copy."""

@@ -1,0 +1,1 @@
+"""Experiments in collaborative filtering on explicit ratings."""

@@ -1,0 +1,40 @@
+"""Names for the array types that pass between layers."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Indices: TypeAlias = NDArray[np.int32]
+Offsets: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]
+Singles: TypeAlias = NDArray[np.float32]
+Reals: TypeAlias = NDArray[np.floating[Any]]
+Mask: TypeAlias = NDArray[np.bool_]
+Texts: TypeAlias = NDArray[np.object_]
+
+
+def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
+    """top / bottom, and `otherwise` where bottom is 0."""
+    result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=np.float64)
+    np.divide(top, bottom, out=result, where=bottom != 0)
+    return result
+
+
+def offsets(counts: NDArray[Any]) -> Offsets:
+    """Where consecutive runs of these lengths start, and where the last one ends."""
+    starts = np.zeros(len(counts) + 1, dtype=np.int64)
+    np.cumsum(counts, out=starts[1:])
+    return starts
+
+
+def blocks(ends: Offsets, size: int) -> list[slice]:
+    """Cut runs into consecutive blocks of about `size` entries. `ends` comes from `offsets`."""
+    cuts = np.searchsorted(ends, np.arange(size, ends[-1], size))
+    edges = sorted({0, *cuts.tolist(), len(ends) - 1})
+    return list(map(slice, edges[:-1], edges[1:]))
+
+
+def slices(count: int, size: int) -> list[slice]:
+    """Cut `count` entries into consecutive slices of `size`."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,70 @@
+"""The base of every validated group of settings, and its error messages."""
+
+from collections.abc import Mapping
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic_core import ErrorDetails
+
+from recbench.core.errors import InputError, suggestion
+
+Key = tuple[str | int, ...]
+
+
+class SettingError(InputError):
+    """A wrong setting. `key` is its path, from which a config file finds the line."""
+
+    def __init__(self, key: Key, problem: str) -> None:
+        super().__init__(key, problem)
+        self.key, self.problem = key, problem
+
+    def __str__(self) -> str:
+        return f"{'.'.join(map(str, self.key))}: {self.problem}" if self.key else self.problem
+
+    def within(self, *outer: str | int) -> "SettingError":
+        return SettingError((*outer, *self.key), self.problem)
+
+
+class Schema(BaseModel):
+    """Immutable settings that refuse unknown keys. A field's `description` is its help."""
+
+    model_config = ConfigDict(
+        extra="forbid",
+        frozen=True,
+        allow_inf_nan=False,
+        defer_build=True,
+    )
+
+    @field_validator("*", mode="before")
+    @classmethod
+    def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
+        expected = cls.model_fields[info.field_name or ""].annotation
+        if isinstance(value, bool) and expected not in (bool, Any):
+            raise ValueError(f"this is not a switch, so it cannot be {str(value).lower()}")
+        return value
+
+    @classmethod
+    def parse(cls, values: Mapping[str, Any], *at: str | int) -> Self:
+        """Validate `values`, which stand under the key `at`, or raise a `SettingError`."""
+        try:
+            return cls.model_validate(values)
+        except ValidationError as invalid:
+            errors = invalid.errors()
+            # A misspelt key is the likely cause of a missing one.
+            first = next((e for e in errors if e["type"] == "extra_forbidden"), errors[0])
+            raise cls._explained(first).within(*at) from None
+
+    @classmethod
+    def _explained(cls, error: ErrorDetails) -> SettingError:
+        key, given = error["loc"], error["input"]
+        cause = error.get("ctx", {}).get("error")
+        if isinstance(cause, SettingError):
+            return cause.within(*key)
+        if cause is not None:
+            return SettingError(key, str(cause))
+        if error["type"] == "extra_forbidden":
+            return SettingError(key, f"unknown key. {suggestion(key[-1], cls.model_fields)}")
+        if error["type"] == "missing":
+            return SettingError(key, "this key is required.")
+        expected = error["msg"].replace("Input should", "should")
+        return SettingError(key, f"{expected}, not {given!r:.80}.")

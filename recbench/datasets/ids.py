@@ -1,0 +1,60 @@
+"""User and item ids: opaque text, in a fixed order."""
+
+import re
+from collections.abc import Iterable
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recbench.core.arrays import Indices, Texts
+
+UNKNOWN = -1
+_INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
+
+
+class Ids:
+    """The distinct ids of the users or of the items. An id's position is its index."""
+
+    def __init__(self, labels: Iterable[str]) -> None:
+        self.labels: Texts = np.array(list(labels), dtype=object)
+
+    @classmethod
+    def of(cls, labels: Iterable[str]) -> "Ids":
+        """The distinct `labels` in sorted order: numerically if all are integers."""
+        ordered = sorted(set(labels))
+        if all(map(_INTEGER.fullmatch, ordered)):
+            ordered.sort(key=int)
+        return cls(ordered)
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def find(self, ids: ArrayLike) -> Indices:
+        """The index of each id, or `UNKNOWN`. The number 7 stands for the id "7"."""
+        labels, codes = factorize(ids)
+        found = [self._index.get(label, UNKNOWN) for label in labels]
+        return np.array(found, dtype=np.int32)[codes]
+
+    @cached_property
+    def _index(self) -> dict[str, int]:
+        return {label: index for index, label in enumerate(self.labels.tolist())}
+
+
+def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
+    """The distinct ids as text, and each entry's position among them."""
+    array = np.atleast_1d(np.asarray(ids, dtype=None if hasattr(ids, "dtype") else object))
+    if array.dtype.kind in "iu" and array.size and array.min() >= 0 and array.max() < 4 * len(array):
+        present = np.bincount(array.astype(np.intp, copy=False)) > 0
+        positions = np.cumsum(present, dtype=np.int32) - 1
+        return list(map(str, np.flatnonzero(present).tolist())), positions[array]
+    entries = array.tolist()
+    position = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
+    codes = np.fromiter(map(position.__getitem__, entries), np.int32, len(entries))
+    return list(map(_text, position)), codes
+
+
+def _text(entry: Any) -> str:
+    # Data frames turn a column of integers into floats at the slightest cause.
+    return str(int(entry) if isinstance(entry, float) and entry.is_integer() else entry)

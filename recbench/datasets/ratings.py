@@ -1,0 +1,161 @@
+"""The one container of ratings that every layer shares."""
+
+import hashlib
+import json
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, Texts, offsets, ratio
+from recbench.datasets.ids import Ids
+from recbench.kernels import loops
+
+
+@dataclass(frozen=True, eq=False)
+class SideInfo:
+    """What is known of the users or the items besides their ratings, one row per id."""
+
+    titles: Texts | None = None
+    features: Floats | None = None
+    feature_names: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where ratings came from, and what was skipped or merged on the way."""
+
+    name: str = "ratings"
+    synthetic: bool = False
+    duplicates: int = 0
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Ratings:
+    """Ratings sorted by user, then item, with each pair at most once.
+
+    `users` and `items` are indices into `user_ids` and `item_ids`. An id may have no ratings:
+    a training set keeps the ids of the whole dataset.
+    """
+
+    users: Indices
+    items: Indices
+    values: Floats
+    user_ids: Ids
+    item_ids: Ids
+    scale: tuple[float, float]
+    times: Floats | None = None
+    user_info: SideInfo = field(default_factory=SideInfo)
+    item_info: SideInfo = field(default_factory=SideInfo)
+    origin: Origin = field(default_factory=Origin)
+
+    def __len__(self) -> int:
+        return len(self.values)
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.origin.name}: {len(self):,} ratings by {self.n_users:,} users "
+            f"of {self.n_items:,} items, from {self.scale[0]:g} to {self.scale[1]:g}"
+        )
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_ids)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_ids)
+
+    @property
+    def high_rating(self) -> float:
+        """Three quarters up the scale: the lowest relevant rating, unless the user says."""
+        return self.scale[0] + 0.75 * (self.scale[1] - self.scale[0])
+
+    @cached_property
+    def starts(self) -> Offsets:
+        """User u's ratings are those from `starts[u]` up to `starts[u + 1]`."""
+        return np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.int32))
+
+    @cached_property
+    def user_counts(self) -> Offsets:
+        return np.diff(self.starts)
+
+    @cached_property
+    def item_counts(self) -> Offsets:
+        counts = np.zeros(self.n_items, dtype=np.int64)
+        loops.count_groups(self.items, counts)
+        return counts
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean())
+
+    @cached_property
+    def deviation(self) -> float:
+        """The ratings' standard deviation, or a quarter of the scale if they are all equal."""
+        return float(self.values.std()) or (self.scale[1] - self.scale[0]) / 4
+
+    @cached_property
+    def user_means(self) -> Floats:
+        """Each user's mean rating; the global mean for a user with no ratings."""
+        return ratio(self.user_sums(self.values), self.user_counts, self.mean)
+
+    @cached_property
+    def item_means(self) -> Floats:
+        return ratio(self.item_sums(self.values), self.item_counts, self.mean)
+
+    def user_sums(self, values: Floats) -> Floats:
+        """Add up, for each user, `values` that are given one per rating."""
+        return _group_sums(self.users, values, self.n_users)
+
+    def item_sums(self, values: Floats) -> Floats:
+        return _group_sums(self.items, values, self.n_items)
+
+    def select(self, keep: Mask) -> "Ratings":
+        """The ratings where `keep` is true, with all the same ids."""
+        return replace(
+            self,
+            users=self.users[keep],
+            items=self.items[keep],
+            values=self.values[keep],
+            times=None if self.times is None else self.times[keep],
+        )
+
+    def with_values(self, values: Floats) -> "Ratings":
+        """The same pairs with other values, such as residuals."""
+        return replace(self, values=values)
+
+    @cached_property
+    def transposed(self) -> "Ratings":
+        """The same ratings with the roles of users and items swapped."""
+        users, values = np.empty_like(self.users), np.empty_like(self.values)
+        starts = offsets(self.item_counts)
+        loops.regroup(self.items, starts, self.users, self.values, users, values)
+        items = np.repeat(np.arange(self.n_items, dtype=np.int32), self.item_counts)
+        return Ratings(
+            items,
+            users,
+            values,
+            self.item_ids,
+            self.user_ids,
+            self.scale,
+            user_info=self.item_info,
+            item_info=self.user_info,
+        )
+
+    @cached_property
+    def digest(self) -> str:
+        """A SHA-256 of everything here that can change a fit, however the file spelled it."""
+        ids = [self.user_ids.labels.tolist(), self.item_ids.labels.tolist()]
+        digest = hashlib.sha256(json.dumps([ids, list(map(float, self.scale))]).encode())
+        features = (self.user_info.features, self.item_info.features)
+        for array in (self.users, self.items, self.values, self.times, *features):
+            digest.update(b"none" if array is None else np.ascontiguousarray(array).data)
+        return digest.hexdigest()
+
+
+def _group_sums(groups: Indices, values: Floats, count: int) -> Floats:
+    sums = np.zeros(count)
+    loops.sum_groups(groups, values, sums)
+    return sums

@@ -1,0 +1,65 @@
+# What the kernels need from the compiler. `lanes` is one vector register of floats, and does
+# arithmetic as a float does. A compiler without vector types gets a register of one lane.
+
+from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+
+cdef extern from *:
+    """
+    #if defined(__GNUC__)
+      #if defined(__AVX512F__)
+        #define LANES 16
+      #elif defined(__AVX2__)
+        #define LANES 8
+      #else
+        #define LANES 4
+      #endif
+      #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
+      #define prefetch(address) __builtin_prefetch(address)
+    #else
+      #define LANES 1
+      #define VECTOR(bytes)
+      #define prefetch(address)
+    #endif
+    #if defined(__GNUC__) && defined(__x86_64__)
+      #define cpu_has(feature) __builtin_cpu_supports(feature)
+    #else
+      #define cpu_has(feature) 0
+    #endif
+    typedef float lanes VECTOR(4 * LANES);
+    typedef float quad VECTOR(16);
+    static const lanes ZEROS = {0};
+    """
+    enum: LANES
+    ctypedef float lanes
+    ctypedef float quad
+    const lanes ZEROS
+    void prefetch(const void* address) noexcept nogil
+    bint cpu_has(const char* feature) noexcept nogil
+    bint HAS_AVX2 '(cpu_has("avx2") && cpu_has("fma") && cpu_has("bmi2"))'
+    bint HAS_AVX512 '(cpu_has("avx512vl") && cpu_has("avx512dq") && cpu_has("avx512bw"))'
+
+ctypedef Py_ssize_t index
+
+ctypedef fused real:
+    float
+    double
+
+
+def instruction_sets():
+    """The builds that this processor can run, slowest first."""
+    return ["portable"] + ["avx2"] * HAS_AVX2 + ["avx512"] * HAS_AVX512
+
+
+cdef inline float total(lanes vector) noexcept nogil:
+    """The sum of the lanes."""
+    cdef quad* quads = <quad*>&vector
+    cdef quad folded
+    cdef float* four = <float*>&folded
+    if LANES == 1:
+        return (<float*>&vector)[0]
+    folded = quads[0]
+    if LANES == 8:
+        folded = quads[0] + quads[1]
+    if LANES == 16:
+        folded = (quads[0] + quads[1]) + (quads[2] + quads[3])
+    return (four[0] + four[2]) + (four[1] + four[3])
