@@ -38,3 +38,11 @@ def blocks(ends: Offsets, size: int) -> list[slice]:
 def slices(count: int, size: int) -> list[slice]:
     """Cut `count` entries into consecutive slices of `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
+
+
+def aligned_zeros(rows: int, columns: int) -> Singles:
+    """A float32 matrix whose rows are widened to whole cache lines, and start on one."""
+    width = -(-columns // 16) * 16
+    room = np.zeros(rows * width + 16, dtype=np.float32)
+    skip = -room.ctypes.data % 64 // 4
+    return room[skip : skip + rows * width].reshape(rows, width)

@@ -6,13 +6,15 @@ pieces, so the number of threads never changes a result.
 """
 
 import os
+import sys
 import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
-from typing import TypeVar
+from functools import cache
+from typing import Any, TypeVar
 
 from recbench.core.errors import InputError
 
@@ -127,3 +129,34 @@ def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Res
     if errors:
         raise errors[0]
     return [results[place] for place in range(len(results))]
+
+
+class _SerialBlas:
+    """Holds BLAS to one thread while any of ours is inside, since the limit is process-wide."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._inside = 0
+        self._limits = ExitStack()
+
+    def __enter__(self) -> None:
+        with self._lock:
+            self._inside += 1
+            self._limits.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
+
+    def __exit__(self, *_: object) -> None:
+        with self._lock:
+            self._inside -= 1
+            if not self._inside:
+                self._limits.close()
+
+
+@cache
+def _blas(with_scipy: bool) -> Any:
+    """Finding the libraries is slow, so it is done again only once SciPy has loaded its own."""
+    from threadpoolctl import ThreadpoolController
+
+    return ThreadpoolController().select(user_api="blas")
+
+
+serial_blas = _SerialBlas()

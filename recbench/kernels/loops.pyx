@@ -1,7 +1,15 @@
 """Every kernel, as one module that is compiled once per instruction set.
 
-Kernels release the GIL, take arrays that the caller allocated, and accept read-only inputs.
+Kernels release the GIL, write into arrays that the caller allocated, and accept read-only inputs.
 """
 
 include "machine.pxi"
 include "groups.pxi"
+include "relay.pxi"
+include "funk.pxi"
+include "sgd.pxi"
+include "ridge.pxi"
+include "coordinates.pxi"
+include "co_ratings.pxi"
+include "votes.pxi"
+include "scores.pxi"

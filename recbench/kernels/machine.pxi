@@ -1,7 +1,7 @@
 # What the kernels need from the compiler. `lanes` is one vector register of floats, and does
 # arithmetic as a float does. A compiler without vector types gets a register of one lane.
 
-from libc.stdint cimport int32_t, int64_t, uint8_t, uint16_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
 cdef extern from *:
     """
@@ -15,10 +15,12 @@ cdef extern from *:
       #endif
       #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
       #define prefetch(address) __builtin_prefetch(address)
+      #define lowest_bit(word) __builtin_ctzll(word)
     #else
       #define LANES 1
       #define VECTOR(bytes)
       #define prefetch(address)
+      #define lowest_bit(word) ilogb((double)((word) & (0 - (word))))
     #endif
     #if defined(__GNUC__) && defined(__x86_64__)
       #define cpu_has(feature) __builtin_cpu_supports(feature)
@@ -34,7 +36,7 @@ cdef extern from *:
     ctypedef float quad
     const lanes ZEROS
     void prefetch(const void* address) noexcept nogil
-    bint cpu_has(const char* feature) noexcept nogil
+    int lowest_bit(uint64_t word) noexcept nogil
     bint HAS_AVX2 '(cpu_has("avx2") && cpu_has("fma") && cpu_has("bmi2"))'
     bint HAS_AVX512 '(cpu_has("avx512vl") && cpu_has("avx512dq") && cpu_has("avx512bw"))'
 
@@ -47,7 +49,8 @@ ctypedef fused real:
 
 def instruction_sets():
     """The builds that this processor can run, slowest first."""
-    return ["portable"] + ["avx2"] * HAS_AVX2 + ["avx512"] * HAS_AVX512
+    runs = {"portable": True, "avx2": HAS_AVX2, "avx512": HAS_AVX2 and HAS_AVX512}
+    return [name for name in runs if runs[name]]
 
 
 cdef inline float total(lanes vector) noexcept nogil:
@@ -63,3 +66,12 @@ cdef inline float total(lanes vector) noexcept nogil:
     if LANES == 16:
         folded = (quads[0] + quads[1]) + (quads[2] + quads[3])
     return (four[0] + four[2]) + (four[1] + four[3])
+
+
+cdef inline float lanes_dot(const float* left, const float* right, index size) noexcept nogil:
+    """The dot product of the first size - size % LANES entries."""
+    cdef lanes products = ZEROS
+    cdef index v
+    for v in range(size // LANES):
+        products = products + (<const lanes*>left)[v] * (<const lanes*>right)[v]
+    return total(products)

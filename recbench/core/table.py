@@ -1,0 +1,82 @@
+"""Tables of named columns, and their CSV form."""
+
+import csv
+import re
+from collections.abc import Iterable, Mapping, Sequence
+from typing import Any, TextIO, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Row: TypeAlias = dict[str, Any]
+
+# A spreadsheet runs text that starts like this as a formula, unless an apostrophe comes first.
+_FORMULA = re.compile(r"'*[=+\-@\t\r]")
+_NUMBER = re.compile(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?")
+
+
+class Table(dict[str, NDArray[Any]]):
+    """Columns by name, which are also attributes. `pandas.DataFrame(table)` takes it as it is."""
+
+    def __getattr__(self, name: str) -> NDArray[Any]:
+        try:
+            return self[name]
+        except KeyError:
+            raise AttributeError(name) from None
+
+    @classmethod
+    def of(cls, rows: Sequence[Row], columns: Iterable[str]) -> "Table":
+        return cls({c: np.fromiter((row.get(c) for row in rows), object) for c in columns})
+
+    @classmethod
+    def joined(cls, tables: Sequence["Table"]) -> "Table":
+        return cls({name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
+
+    def rows(self) -> list[Row]:
+        cells = zip(*(column.tolist() for column in self.values()), strict=True)
+        return [dict(zip(self, row, strict=True)) for row in cells]
+
+    def write_csv(self, file: TextIO, *, header: bool = True) -> None:
+        """NaN and None become empty cells, and text stays text in a spreadsheet."""
+        writer = csv.writer(file, lineterminator="\n")
+        if header:
+            writer.writerow(self)
+        writer.writerows(zip(*map(_cells, self.values()), strict=True))
+
+
+def as_text(value: Any) -> str:
+    """A value as configs and tables spell it."""
+    if isinstance(value, bool):
+        return str(value).lower()
+    if isinstance(value, float):
+        return "" if np.isnan(value) else f"{value:.10g}"
+    return "" if value is None else str(value)
+
+
+def read_csv(file: TextIO) -> list[dict[str, str]]:
+    """The rows that `Table.write_csv` wrote, as text."""
+    return [
+        {name: _unguarded(cell) for name, cell in row.items()}
+        for row in csv.DictReader(file, restval="")
+    ]
+
+
+def _cells(column: NDArray[Any]) -> list[Any]:
+    if column.dtype.kind == "f":
+        cells = column.astype(np.float64).round(9).astype(object)
+        cells[np.isnan(column)] = None
+        return list(cells)
+    values = list(column.tolist())
+    if column.dtype.kind in "iu":
+        return values
+    keys = list(zip(map(type, values), values, strict=True))  # True and 1 are equal as keys
+    spelled = {key: _guarded(as_text(key[1])) for key in set(keys)}
+    return list(map(spelled.__getitem__, keys))
+
+
+def _guarded(text: str) -> str:
+    return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _unguarded(text: str) -> str:
+    return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -1,0 +1,75 @@
+# The sums over shared items from which every similarity is made.
+
+
+cdef inline void add_moments(double x, const int32_t* raters, const double* ys, index count,
+                             double* cells) noexcept nogil:
+    """Four sums per rater: 1, xy, xx and yy."""
+    cdef double* cell
+    cdef double y
+    cdef index n
+    for n in range(count):
+        cell, y = cells + 4 * <index>raters[n], ys[n]
+        cell[0] += 1
+        cell[1] += x * y
+        cell[2] += x * x
+        cell[3] += y * y
+
+
+cdef inline void add_singularities(double x, const int32_t* raters, const double* ys, index count,
+                                   double* cells, const double* singularity,
+                                   double relevant) noexcept nogil:
+    """Seven sums per rater: 1, then a count and an agreement for 0, 1 and 2 relevant ratings."""
+    cdef double* cell
+    cdef index n, mine = x >= relevant, theirs
+    for n in range(count):
+        cell, theirs = cells + 7 * <index>raters[n], ys[n] >= relevant
+        cell[0] += 1
+        cell[1 + mine + theirs] += 1
+        cell[4 + mine + theirs] += (1 - (x - ys[n]) ** 2) * singularity[mine] * singularity[theirs]
+
+
+cdef inline index collect(int32_t other, double[:, ::1] cells, int32_t[::1] others,
+                          double[:, ::1] sums, index place) noexcept nogil:
+    """Move a cell that holds anything to `place`, and return the next free place."""
+    cdef index s, used = cells[other, 0] != 0
+    others[place] = other
+    for s in range(cells.shape[1]):
+        sums[s, place] = cells[other, s]
+        cells[other, s] = 0
+    return place + used
+
+
+def co_rating_sums(const int32_t[::1] users, const int64_t[::1] starts, const int32_t[::1] items,
+                   const double[::1] values, const int64_t[::1] rater_starts,
+                   const int32_t[::1] raters, const double[::1] rater_values,
+                   const double[:, ::1] singularities, double relevant, double[:, ::1] cells,
+                   int64_t[::1] ends, int32_t[::1] others, double[:, ::1] sums):
+    """List, for each of `users`, the others who share an item, with their sums over those items.
+
+    `cells` is zeroed scratch, a row per rater. The lists need one spare place at their end.
+    With `singularities` (N and P per item), the sums are that measure's.
+    """
+    cdef index row, n, m, first, count, visited, place = 0
+    cdef bint moments = singularities is None
+    with nogil:
+        for row in range(users.shape[0]):
+            visited = 0
+            for n in range(starts[users[row]], starts[users[row] + 1]):
+                first = rater_starts[items[n]]
+                count = rater_starts[items[n] + 1] - first
+                visited += count
+                if count and moments:
+                    add_moments(values[n], &raters[first], &rater_values[first], count,
+                                &cells[0, 0])
+                elif count:
+                    add_singularities(values[n], &raters[first], &rater_values[first], count,
+                                      &cells[0, 0], &singularities[items[n], 0], relevant)
+            # Scan all cells or only the visited ones, whichever is shorter.
+            if visited >= cells.shape[0]:
+                for m in range(cells.shape[0]):
+                    place = collect(m, cells, others, sums, place)
+            else:
+                for n in range(starts[users[row]], starts[users[row] + 1]):
+                    for m in range(rater_starts[items[n]], rater_starts[items[n] + 1]):
+                        place = collect(raters[m], cells, others, sums, place)
+            ends[row + 1] = place

@@ -1,0 +1,85 @@
+# Scoring pairs with factors, and keeping each user's best unseen items.
+
+cdef enum:
+    STRETCH = 32  # scores that are passed over with one test
+
+
+def add_dot_products(const int32_t[::1] users, const int32_t[::1] items,
+                     const real[:, ::1] user_factors, const real[:, ::1] item_factors,
+                     double[::1] scores):
+    """scores += p.q for each pair."""
+    cdef index n, f, done = 0, size = user_factors.shape[1]
+    cdef double product = 0
+    with nogil:
+        for n in range(users.shape[0] if size else 0):
+            if real is float:
+                product = lanes_dot(&user_factors[users[n], 0], &item_factors[items[n], 0], size)
+                done = size - size % LANES
+            else:
+                product = 0
+            for f in range(done, size):
+                product += user_factors[users[n], f] * item_factors[items[n], f]
+            scores[n] += product
+
+
+cdef inline bint worse(double score, int32_t item, double other, int32_t other_item) noexcept nogil:
+    return (score < other) | ((score == other) & (item > other_item))
+
+
+cdef inline void replace_worst(double* scores, int32_t* items, index size,
+                               double score, int32_t item) noexcept nogil:
+    """Put an entry in place of the root of a heap that has its worst entry on top."""
+    cdef index place = 0, child = 1
+    while child < size:
+        if child + 1 < size:
+            child += worse(scores[child + 1], items[child + 1], scores[child], items[child])
+        if not worse(scores[child], items[child], score, item):
+            break
+        scores[place], items[place] = scores[child], items[child]
+        place, child = child, 2 * child + 1
+    scores[place], items[place] = score, item
+
+
+def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
+              const int64_t[::1] starts, const int32_t[::1] seen, const double[::1] means,
+              const real[::1] trust, double[:, ::1] best_scores, int32_t[:, ::1] best_items,
+              int64_t[::1] covered):
+    """Offer each user's heap the unseen items of a tile of scores, which is used up.
+
+    An item enters with mean + (score - mean) x trust. `covered` counts the scores that are not NaN.
+    """
+    cdef index row, n, j, start, size = best_scores.shape[1], count = tile.shape[1]
+    cdef int32_t known, hopeful
+    cdef real mean, bar
+    cdef real* scores
+    with nogil:
+        for row in range(users.shape[0]):
+            scores, mean, known = &tile[row, 0], means[users[row]], 0
+            for n in range(starts[users[row]], starts[users[row] + 1]):
+                if 0 <= seen[n] - first_item < count:
+                    scores[seen[n] - first_item] = NAN
+            for j in range(count):
+                scores[j] = mean * (1 - trust[j]) + scores[j] * trust[j]
+                known += scores[j] == scores[j]
+            covered[row] += known
+            for n in range((count + STRETCH - 1) // STRETCH):
+                start, bar, hopeful = n * STRETCH, best_scores[row, 0], 0
+                for j in range(start, min(start + STRETCH, count)):
+                    hopeful += scores[j] >= bar
+                for j in range(start, min(start + STRETCH, count) if hopeful else start):
+                    if worse(best_scores[row, 0], best_items[row, 0], scores[j], first_item + j):
+                        replace_worst(&best_scores[row, 0], &best_items[row, 0], size,
+                                      scores[j], first_item + j)
+
+
+def sort_heaps(double[:, ::1] scores, int32_t[:, ::1] items):
+    """Turn each heap of `keep_best` into a list, best first."""
+    cdef index row, size
+    cdef double score
+    cdef int32_t item
+    with nogil:
+        for row in range(scores.shape[0]):
+            for size in range(scores.shape[1] - 1, 0, -1):
+                score, item = scores[row, size], items[row, size]
+                scores[row, size], items[row, size] = scores[row, 0], items[row, 0]
+                replace_worst(&scores[row, 0], &items[row, 0], size, score, item)

@@ -1,0 +1,109 @@
+# Predictions from lists of neighbors, best first, for several neighborhood sizes at once.
+#
+# A neighbor's position is its place in the list (`fixed`) or among the item's raters.
+# `step_of[position]` is the smallest size that includes it; larger sizes add up the smaller.
+# `tally` is zeroed scratch: steps x items x (sum of weight x opinion, sum of |weight|).
+
+from libc.math cimport NAN, rint
+
+# Predictions are rounded to about 1e-11, so that ties on paper are ties.
+cdef double GRID = 2.0 ** 36
+
+
+cdef inline void conclude(double[:, :, ::1] tally, index count, double base, bint average,
+                          double* out, index stride) noexcept nogil:
+    """Write base + the weighted mean (or sum) of `count` items per step, and zero their tally."""
+    cdef index step, n
+    cdef double total, weight
+    for step in range(1, tally.shape[0]):
+        for n in range(count):
+            tally[step, n, 0] += tally[step - 1, n, 0]
+            tally[step, n, 1] += tally[step - 1, n, 1]
+    for step in range(tally.shape[0]):
+        for n in range(count):
+            total, weight = tally[step, n, 0], tally[step, n, 1]
+            total = base + (total / weight if average else total)
+            out[step * stride + n] = rint(total * GRID) / GRID if weight > 0 else NAN
+            tally[step, n, 0] = tally[step, n, 1] = 0
+
+
+def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const double[::1] weights,
+                  const int32_t[::1] step_of, bint fixed, bint average, const double[::1] bases,
+                  double[:, :, ::1] tally, const int64_t[::1] rater_starts,
+                  const int32_t[::1] raters, const double[::1] opinions,
+                  const int64_t[::1] pair_ends, const int32_t[::1] items,
+                  int32_t[:, ::1] scratch, uint64_t[::1] marks, double[:, ::1] predictions):
+    """Predict a few items per row, by looking up each item's raters in the row's list.
+
+    Marking their ranks in a bit set sorts them for free. `scratch` and `marks` come zeroed.
+    """
+    cdef int32_t[::1] rank_of = scratch[0], listed = scratch[1], rating_at = scratch[2]
+    cdef index row, pair, first, n, count, rank, word, position, step
+    cdef uint64_t bits
+    cdef double weight
+    with nogil:
+        for row in range(ends.shape[0] - 1):
+            for n in range(ends[row], ends[row + 1]):
+                rank_of[neighbors[n]] = n - ends[row] + 1
+            for pair in range(pair_ends[row + 1] - pair_ends[row]):
+                first, count = rater_starts[items[pair_ends[row] + pair]], 0
+                for n in range(first, rater_starts[items[pair_ends[row] + pair] + 1]):
+                    listed[count] = n - first
+                    count += rank_of[raters[n]] > 0
+                for n in range(count):
+                    rank = rank_of[raters[first + listed[n]]] - 1
+                    rating_at[rank] = listed[n]
+                    marks[rank >> 6] |= <uint64_t>1 << (rank & 63)
+                position = 0
+                for word in range((ends[row + 1] - ends[row] + 63) >> 6):
+                    bits, marks[word] = marks[word], 0
+                    while bits and position < step_of.shape[0]:
+                        rank = 64 * word + lowest_bit(bits)
+                        step, weight = step_of[rank if fixed else position], weights[ends[row] + rank]
+                        tally[step, pair, 0] += weight * opinions[first + rating_at[rank]]
+                        tally[step, pair, 1] += fabs(weight)
+                        bits, position = bits & (bits - 1), position + 1
+            conclude(tally, pair_ends[row + 1] - pair_ends[row], bases[row], average,
+                     &predictions[0, pair_ends[row]], predictions.shape[1])
+            for n in range(ends[row], ends[row + 1]):
+                rank_of[neighbors[n]] = 0
+
+
+def vote_on_all(const int64_t[::1] ends, const int32_t[::1] neighbors, const double[::1] weights,
+                const int32_t[::1] step_of, bint fixed, bint average, const double[::1] bases,
+                double[:, :, ::1] tally, const int64_t[::1] starts, const int32_t[::1] items,
+                const double[::1] opinions, int32_t[::1] heard, double[:, :, ::1] predictions):
+    """Predict every item for each row, by walking down its list through each neighbor's ratings."""
+    cdef index row, place, n, item, step, position, count = predictions.shape[2]
+    cdef double weight
+    with nogil:
+        for row in range(ends.shape[0] - 1):
+            heard[:] = 0
+            for place in range(ends[row], ends[row + 1]):
+                weight = weights[place]
+                for n in range(starts[neighbors[place]], starts[neighbors[place] + 1]):
+                    item = items[n]
+                    position = place - ends[row] if fixed else heard[item]
+                    if position < step_of.shape[0]:
+                        step = step_of[position]
+                        heard[item] += 1
+                        tally[step, item, 0] += weight * opinions[n]
+                        tally[step, item, 1] += fabs(weight)
+            conclude(tally, count, bases[row], average,
+                     &predictions[0, row, 0], predictions.shape[1] * count)
+
+
+def pack_neighbors(const int64_t[::1] ends, const int32_t[::1] neighbors,
+                   const double[::1] similarities, const int32_t[::1] selves, bint positive,
+                   double grid, int index_bits, int64_t[::1] kept_ends, int64_t[::1] keys):
+    """Pack each eligible neighbor into a key that sorts by falling similarity, then by index."""
+    cdef index row, n, kept = 0
+    cdef double level, lowest = 1 if positive else -2 * grid
+    with nogil:
+        for row in range(selves.shape[0]):
+            for n in range(ends[row], ends[row + 1]):
+                level = rint(similarities[n] * grid)
+                level = level if level >= lowest else lowest - 1  # NaN fails the test too
+                keys[kept] = <int64_t>-level * (<int64_t>1 << index_bits) + neighbors[n]
+                kept += (level >= lowest) & (neighbors[n] != selves[row])
+            kept_ends[row + 1] = kept

@@ -1,0 +1,144 @@
+"""Clustering items and users to make a sparse matrix dense (de Amo)."""
+
+import numpy as np
+from pydantic import Field
+
+from recbench.core.arrays import Floats, Indices, Reals, offsets, slices
+from recbench.core.errors import InputError
+from recbench.core.table import Row
+from recbench.core.threads import spread
+from recbench.datasets.ids import Ids
+from recbench.datasets.ratings import Ratings
+from recbench.models import settings
+from recbench.models.base import Model
+from recbench.models.knn import ItemKNN
+from recbench.models.neighbor_model import of_users
+from recbench.models.neighbors import best_first
+from recbench.models.ranking import Scorer, Steps
+from recbench.models.similarities import Similarities, SimilaritySettings
+
+MAX_SIDE = 20_000
+"""Hierarchical clustering holds a distance for every pair."""
+CENTERED_COSINE = SimilaritySettings(similarity="centered-cosine")
+
+
+class Clusters(Model):
+    """Halves the items, then the users, by clustering, and predicts the mean of two clusters."""
+
+    name = "clusters"
+
+    class Settings(settings.Settings):
+        rounds: int = Field(default=1, ge=1, le=30, description="How often both sides are halved")
+        k: int = Field(default=20, ge=1, description="Item clusters that fill an empty cell")
+
+    settings: Settings
+
+    def check(self, data: Ratings) -> None:
+        if max(data.n_users, data.n_items) > MAX_SIDE:
+            raise InputError(
+                f"clusters takes at most {MAX_SIDE:,} users and items, and {data.origin.name} has "
+                f"{data.n_users:,} and {data.n_items:,}. Use item-knn, or min_user_ratings."
+            )
+
+    def memory(self, data: Ratings) -> int:
+        return 3 * super().memory(data) + 8 * max(data.n_users, data.n_items) ** 2
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        self.user_clusters = np.arange(train.n_users, dtype=np.int32)
+        self.item_clusters = np.arange(train.n_items, dtype=np.int32)
+        cells = train
+        for _ in range(self.settings.rounds):
+            halved = halve_users(cells.transposed)
+            cells, self.item_clusters = merge_items(cells, halved), halved[self.item_clusters]
+            halved = halve_users(cells)
+            cells = merge_items(cells.transposed, halved).transposed
+            self.user_clusters = halved[self.user_clusters]
+        self.filler = ItemKNN(k=self.settings.k, aggregation="mean").fit(cells)
+
+    def adopt(self, newcomers: Ratings) -> None:
+        """A new user joins the most similar cluster, or none if no similarity is defined."""
+        source = Similarities(
+            CENTERED_COSINE, merge_items(newcomers, self.item_clusters), self.filler.train
+        )
+        self.user_clusters = np.full(newcomers.n_users, -1, dtype=np.int32)
+        everyone = np.arange(newcomers.n_users, dtype=np.int32)
+        for part in slices(len(everyone), 64):
+            nearest = best_first(source, everyone[part], limit=1)
+            self.user_clusters[part][np.diff(nearest.ends) > 0] = nearest.neighbors
+
+    def estimate(self, users: Indices, items: Indices) -> Reals:
+        cells, rows, columns = self.filler.train, self.user_clusters[users], self.item_clusters[items]
+        keys = cells.users.astype(np.int64) * cells.n_items + cells.items
+        wanted = rows.astype(np.int64) * cells.n_items + columns
+        places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)
+        scores = np.where(keys[places] == wanted, cells.values[places], np.nan)
+        if (empty := np.isnan(scores) & (rows >= 0)).any():
+            scores[empty] = self.filler.estimate(rows[empty], columns[empty])
+        return scores
+
+    def scorer(self, users: Indices, steps: Steps) -> Scorer:
+        cells, clusters = self.filler.train, self.user_clusters[users]
+        distinct, row_of = np.unique(clusters.clip(0), return_inverse=True)
+        table = self.filler.scorer(distinct, steps)(slice(0, len(distinct)), slice(None))[0]
+        known = of_users(cells, distinct)
+        table[known.users, known.items] = known.values
+
+        def score(rows: slice, columns: slice) -> Reals:
+            tile = table[row_of[rows]].take(self.item_clusters[columns], axis=1)
+            tile[clusters[rows] < 0] = np.nan
+            return np.expand_dims(tile, 0)
+
+        return score
+
+    def parts(self, user: int, item: int) -> list[Row]:
+        users = np.count_nonzero(self.user_clusters == self.user_clusters[user])
+        items = np.count_nonzero(self.item_clusters == self.item_clusters[item])
+        part = f"cell of {users} users and {items} items"
+        return [{**super().parts(user, item)[0], "part": part}]
+
+
+def halve_users(ratings: Ratings) -> Indices:
+    """Each user's cluster, of half as many, by average linkage on 1 - centered cosine."""
+    from scipy.cluster.hierarchy import fcluster, linkage
+
+    count = ratings.n_users
+    if count < 3:
+        return np.zeros(count, dtype=np.int32)
+    tree = linkage(_distances(ratings), "average")
+    # Cut by the order of the merges: their heights tie, which would leave too few clusters.
+    merges = np.arange(count - 1, dtype=np.float64)
+    labels = fcluster(tree, count - (count + 1) // 2 - 1, "monocrit", monocrit=merges)
+    return np.asarray(labels - 1, dtype=np.int32)
+
+
+def _distances(ratings: Ratings) -> Floats:
+    """SciPy's condensed form: each user's distance to the later ones. Undefined counts as 1."""
+    count, source = ratings.n_users, Similarities(CENTERED_COSINE, ratings, ratings)
+    everyone, starts = np.arange(count, dtype=np.int32), offsets(np.arange(count)[::-1])
+    distances = np.empty(starts[-1])
+
+    def fill(part: slice) -> None:
+        found = source.of(everyone[part])
+        rows = np.ones((len(everyone[part]), count))
+        owners = np.repeat(np.arange(len(rows)), np.diff(found.ends))
+        rows[owners, found.neighbors] = 1 - np.nan_to_num(found.similarities).round(12)
+        distances[starts[part.start] : starts[part.stop]] = rows[everyone > everyone[part, None]]
+
+    spread(fill, slices(count, 32))
+    return distances
+
+
+def merge_items(ratings: Ratings, clusters: Indices) -> Ratings:
+    """The ratings with a column per cluster, holding the mean of the user's ratings in it."""
+    count = int(clusters.max()) + 1
+    keys = ratings.users.astype(np.int64) * count + clusters[ratings.items]
+    cells, cell_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
+    users, items = np.divmod(cells, count)
+    return Ratings(
+        users.astype(np.int32),
+        items.astype(np.int32),
+        np.bincount(cell_of, ratings.values) / sizes,
+        ratings.user_ids,
+        Ids(map(str, range(count))),
+        ratings.scale,
+    )

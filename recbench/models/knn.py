@@ -1,0 +1,41 @@
+"""Nearest neighbors by the similarity of their ratings."""
+
+import numpy as np
+
+from recbench.core.arrays import Mask
+from recbench.datasets.ratings import Ratings
+from recbench.models.neighbor_model import NeighborModel
+from recbench.models.neighbors import Source
+from recbench.models.similarities import Similarities, SimilaritySettings
+
+
+class RatingNeighbors(NeighborModel):
+    """The ratings are the model. Similarities are computed when needed, and never all held."""
+
+    Settings = SimilaritySettings
+    settings: SimilaritySettings
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        pass
+
+    def adopt(self, newcomers: Ratings) -> None:
+        pass
+
+    def source(self, side: str, among: Mask | None = None) -> Source:
+        if side == "user":
+            return Similarities(self.settings, self.profiles, self.train, among)
+        return Similarities(self.settings, self.train.transposed, self.train.transposed, among)
+
+
+class UserKNN(RatingNeighbors):
+    """Predicts from what the most similar users gave the item."""
+
+    name = "user-knn"
+    side = "user"
+
+
+class ItemKNN(RatingNeighbors):
+    """Predicts from what the user gave the most similar items."""
+
+    name = "item-knn"
+    side = "item"

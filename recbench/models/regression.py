@@ -1,0 +1,89 @@
+"""Linear regression on known features (Santos and Galán, slides 25 to 32)."""
+
+from functools import cached_property
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from recbench.core.arrays import Mask, Singles
+from recbench.core.errors import InputError
+from recbench.core.settings import SettingError
+from recbench.datasets.ratings import Ratings, SideInfo
+from recbench.models import settings
+from recbench.models.biases import Biases
+from recbench.models.factors import FactorModel
+from recbench.models.ridge import solve_ridge, with_intercept
+
+
+class Regression(FactorModel):
+    """A ridge regression per user on the items' features, or per item on the users'."""
+
+    name = "regression"
+
+    class Settings(settings.Settings):
+        known: Literal["items", "users"] = Field(
+            default="items", description="Whose features are given"
+        )
+        regularization: float = Field(default=10, ge=0, description="The penalty λ, once per vector")
+        intercept: bool = Field(default=True, description="Add a constant that is not penalized")
+
+    settings: Settings
+
+    def check(self, data: Ratings) -> None:
+        if self._info(data).features is None:
+            side = self.settings.known[:-1]
+            raise SettingError(
+                ("known",),
+                f"regression needs features of the {side}s, and {data.origin.name} has none. "
+                f"Give the dataset a `{side}_file` that has some.",
+            )
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        self._solve(train)
+
+    def adopt(self, newcomers: Ratings) -> None:
+        if self.settings.known == "items":
+            self._solve(newcomers)
+        elif newcomers.user_info.feature_names == self.train.user_info.feature_names:
+            self.check(newcomers)
+            self.user_factors = self._features(newcomers)
+            self.biases = Biases(0.0, np.zeros(newcomers.n_users), self.biases.items)
+        else:
+            raise InputError("regression on known users needs the same features for new users.")
+
+    def _solve(self, ratings: Ratings) -> None:
+        s, known = self.settings, self._features(ratings)
+        size = known.shape[1]
+        solved = solve_ridge(
+            ratings if s.known == "items" else ratings.transposed,
+            with_intercept(known) if s.intercept else known,
+            np.array([s.regularization] * size + [0] * s.intercept),
+        )
+        weights = solved[:, :size].copy()
+        intercepts = solved[:, size].astype(float) if s.intercept else np.zeros(len(solved))
+        if s.known == "items":
+            self.biases = Biases(0.0, intercepts, np.zeros(len(known)))
+            self.user_factors, self.item_factors = weights, known
+        else:
+            self.biases = Biases(0.0, np.zeros(len(known)), intercepts)
+            self.user_factors, self.item_factors = known, weights
+
+    def factor_name(self, factor: int) -> str:
+        names = self._info(self.train).feature_names
+        return names[factor] if names else f"feature {factor + 1}"
+
+    @cached_property
+    def cold_users(self) -> Mask:
+        """Known features need no ratings."""
+        return (self.profiles.user_counts == 0) & (self.settings.known != "users")
+
+    @cached_property
+    def cold_items(self) -> Mask:
+        return (self.train.item_counts == 0) & (self.settings.known != "items")
+
+    def _info(self, data: Ratings) -> SideInfo:
+        return data.item_info if self.settings.known == "items" else data.user_info
+
+    def _features(self, data: Ratings) -> Singles:
+        return np.ascontiguousarray(self._info(data).features, dtype=np.float32)

@@ -1,0 +1,133 @@
+"""Model files: arrays in an `.npz`, and a JSON outline of the objects that hold them. No pickle."""
+
+import dataclasses
+import json
+import zipfile
+import zlib
+from collections.abc import Mapping
+from functools import cached_property
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import numpy as np
+
+from recbench.core.errors import InputError
+from recbench.core.files import replacing
+from recbench.datasets.ids import Ids
+from recbench.datasets.ratings import Origin, Ratings, SideInfo
+from recbench.models import registry
+from recbench.models.biases import Biases
+
+if TYPE_CHECKING:
+    from recbench.models.base import Model
+
+FORMAT = 1
+RECORDS: dict[str, type] = {c.__name__: c for c in (Ratings, SideInfo, Origin, Biases)}
+CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple}
+
+
+def save(model: "Model", path: Path) -> None:
+    writer = _Writer()
+    root = writer.add(model)
+    outline = json.dumps({"format": FORMAT, "root": root, "objects": writer.objects})
+    arrays: dict[str, Any] = {"outline": np.frombuffer(outline.encode(), np.uint8)}
+    try:
+        with replacing(path) as draft, draft.open("wb") as file:
+            np.savez(file, **arrays, **writer.arrays)
+    except OSError as error:
+        raise InputError(f"{path}: cannot be written ({error.strerror}).") from None
+
+
+def load_model(path: str | Path) -> "Model":
+    """Read a file that `Model.save` or `recbench train` wrote."""
+    try:
+        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
+            outline = json.loads(arrays["outline"].tobytes())
+            if outline["format"] > FORMAT:
+                raise InputError(
+                    f"this model file has format {outline['format']}, and this recbench reads "
+                    f"up to {FORMAT}. Upgrade recbench."
+                )
+            built: list[Any] = []
+            for kind, content in outline["objects"]:
+                built.append(_rebuild(kind, content, built, arrays))
+            model: Model = built[outline["root"]]
+            return model
+    except InputError as error:
+        raise InputError(f"{path}: {error}") from None
+    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+        raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
+    except (
+        *(OSError, EOFError, ValueError, LookupError, TypeError, RuntimeError),
+        *(zipfile.BadZipFile, zlib.error),
+    ):
+        raise InputError(f"{path}: damaged, or not a model file. Train the model again.") from None
+
+
+class _Writer:
+    """Lists each object once, after the objects that it refers to by position."""
+
+    def __init__(self) -> None:
+        self.objects: list[tuple[str, Any]] = []
+        self.arrays: dict[str, Any] = {}
+        self._seen: dict[int, tuple[int, Any]] = {}
+
+    def add(self, value: Any) -> int:
+        if id(value) not in self._seen:
+            self.objects.append(self._outline(value))
+            self._seen[id(value)] = len(self.objects) - 1, value  # kept alive, so no id recurs
+        return self._seen[id(value)][0]
+
+    def _outline(self, value: Any) -> tuple[str, Any]:
+        kind = type(value).__name__
+        if isinstance(value, np.ndarray) and value.dtype == object:
+            return "texts", value.tolist()
+        if isinstance(value, np.ndarray):
+            self.arrays[name := f"array{len(self.arrays)}"] = value
+            return "array", name
+        if isinstance(value, Ids):
+            return "ids", value.labels.tolist()
+        if value is None or isinstance(value, str | int | float | np.generic):
+            return "plain", value.item() if isinstance(value, np.generic) else value
+        if kind in CONTAINERS:
+            return kind, [self.add(entry) for entry in value]
+        if isinstance(value, dict):
+            return "dict", [(self.add(key), self.add(entry)) for key, entry in value.items()]
+        if kind in RECORDS:
+            names = [field.name for field in dataclasses.fields(value)]
+            return kind, {name: self.add(getattr(value, name)) for name in names}
+        if hasattr(value, "learn"):
+            state = {name: self.add(entry) for name, entry in _learned(value).items()}
+            return "model", {"description": value.description, "state": state}
+        raise InputError(f"a {kind} cannot be saved. Keep what a model learns in NumPy arrays.")
+
+
+def _learned(model: "Model") -> dict[str, Any]:
+    return {
+        name: value
+        for name, value in vars(model).items()
+        if name != "settings"
+        and not name.startswith("_")
+        and not isinstance(getattr(type(model), name, None), cached_property)
+    }
+
+
+def _rebuild(kind: str, content: Any, built: list[Any], arrays: Mapping[str, Any]) -> Any:
+    match kind:
+        case "plain":
+            return content
+        case "array":
+            return arrays[content]
+        case "texts":
+            return np.array(content, dtype=object)
+        case "ids":
+            return Ids(content)
+        case "list" | "tuple":
+            return CONTAINERS[kind](built[place] for place in content)
+        case "dict":
+            return {built[key]: built[entry] for key, entry in content}
+        case "model":
+            model = registry.build(content["description"])
+            vars(model).update({name: built[place] for name, place in content["state"].items()})
+            return model
+    return RECORDS[kind](**{name: built[place] for name, place in content.items()})

@@ -1,0 +1,70 @@
+"""The SVD of linear algebra, on a matrix whose gaps are filled (Moya 2013, 3 and 4.2)."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+from scipy.sparse.linalg import LinearOperator, svds
+
+from recbench.core.arrays import Floats
+from recbench.core.threads import checkpoint
+from recbench.datasets.ratings import Ratings
+from recbench.models import settings
+from recbench.models.biases import Biases
+from recbench.models.factors import FactorModel
+from recbench.models.settings import Factors
+from recbench.models.sparse import as_sparse
+
+
+class TruncatedSVD(FactorModel):
+    """The best rank-`factors` fit U S V' to the filled matrix. The factors are U√S and V√S."""
+
+    name = "truncated-svd"
+    nests = "factors"
+
+    class Settings(settings.Settings):
+        factors: Factors = 20
+        fill: Literal["zero", "item-mean", "user-mean"] = Field(
+            default="item-mean", description="What stands in for a missing rating"
+        )
+
+    settings: Settings
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        filled, rank = self._filled(train), self.settings.factors
+        if rank < min(filled.shape) and np.ptp(train.values):
+            _, singular, rows = svds(filled, rank, rng=rng, return_singular_vectors="vh")
+        else:  # all the factors there are, so the matrix is no larger than they
+            whole = filled @ np.eye(train.n_items) if rank >= train.n_items else None
+            whole = (filled.T @ np.eye(train.n_users)).T if whole is None else whole
+            _, singular, rows = np.linalg.svd(whole, full_matrices=False)
+        strongest = np.argsort(-singular, kind="stable")[:rank]
+        strongest = strongest[singular[strongest] > 1e-7 * singular.max()]
+        self.singular_values = singular[strongest]
+        self.item_factors = np.ascontiguousarray(rows[strongest].T * np.sqrt(self.singular_values))
+        self.adopt(train)
+
+    def adopt(self, newcomers: Ratings) -> None:
+        """The thesis's eq. 117: filled row x item factors x S⁻¹."""
+        self.user_factors = self._filled(newcomers) @ self.item_factors / self.singular_values
+        self.biases = Biases(0.0, np.zeros(newcomers.n_users), np.zeros(newcomers.n_items))
+
+    def _filled(self, ratings: Ratings) -> LinearOperator:
+        """The filled matrix without building it: the fill has rank one, and the rest is sparse."""
+        down, across = np.ones(ratings.n_users), np.zeros(ratings.n_items)
+        if self.settings.fill == "item-mean":
+            across = self.train.item_means
+        elif self.settings.fill == "user-mean":
+            down, across = ratings.user_means, across + 1
+        rest = as_sparse(ratings, ratings.values - down[ratings.users] * across[ratings.items])
+
+        def times(x: Floats) -> Floats:
+            checkpoint()
+            return np.asarray(rest @ x + np.multiply.outer(down, across @ x))
+
+        def transposed_times(x: Floats) -> Floats:
+            return np.asarray(rest.T @ x + np.multiply.outer(across, down @ x))
+
+        return LinearOperator(
+            rest.shape, times, transposed_times, times, np.float64, transposed_times
+        )

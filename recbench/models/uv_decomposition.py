@@ -1,0 +1,92 @@
+"""UV decomposition, one entry at a time (de Amo, after Mining of Massive Datasets, 9.4)."""
+
+import math
+from typing import Literal
+
+import numpy as np
+from pydantic import Field
+
+from recbench.core.arrays import Floats, Offsets, slices
+from recbench.core.threads import checkpoint
+from recbench.datasets.ratings import Ratings
+from recbench.kernels import loops
+from recbench.models import settings
+from recbench.models.biases import NORMALIZATIONS
+from recbench.models.factors import FactorModel, add_products
+from recbench.models.ridge import solve_ridge
+from recbench.models.settings import Epochs, Factors, given_or
+
+
+class UVDecomposition(FactorModel):
+    """Sets each entry of U and V in turn to its exact minimizer. It has no penalty."""
+
+    name = "uv-decomposition"
+
+    class Settings(settings.Settings):
+        factors: Factors = 2
+        epochs: Epochs = 20
+        order: Literal["rows", "random"] = Field(
+            default="rows", description="All of U row by row, then V; or shuffled each epoch"
+        )
+        normalize: Literal["none", "user-item", "item-user"] = Field(
+            default="user-item", description="Which means to subtract, in which order"
+        )
+        init: float | None = Field(
+            default=None, description="Every entry's start; unset, it is √(mean / factors)"
+        )
+        noise: float | None = Field(
+            default=None, ge=0, description="Deviation added to the start; unset, it suits the spread"
+        )
+        stop_rmse: float = Field(default=0, ge=0, description="Stop at this training RMSE")
+        stop_gain: float = Field(
+            default=0, ge=0, description="Stop when an epoch lowers the training RMSE by less"
+        )
+
+    settings: Settings
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        s = self.settings
+        self.biases = NORMALIZATIONS[s.normalize].fit(train)
+        targets = self.biases.residuals(train)
+        start = given_or(s.init, math.sqrt(max(targets.mean, 0) / s.factors))
+        noise = given_or(s.noise, 0.1 * math.sqrt(train.deviation))
+        descent = Descent(targets, rng.normal(start, noise, (train.n_users + train.n_items, s.factors)))
+        entries = np.arange(descent.factors.size)
+        for _ in range(s.epochs):
+            before = descent.rmse
+            descent.minimize(rng.permutation(entries) if s.order == "random" else entries)
+            if descent.rmse <= s.stop_rmse or abs(before - descent.rmse) < s.stop_gain:
+                break
+        if not np.isfinite(descent.factors).all():
+            raise self.diverged("Try fewer factors or epochs.")
+        self.user_factors, self.item_factors = np.split(descent.factors, [train.n_users])
+
+    def adopt(self, newcomers: Ratings) -> None:
+        self.biases = NORMALIZATIONS[self.settings.normalize].fold_in(self.biases, newcomers)
+        no_penalty = np.zeros(self.settings.factors)
+        solved = solve_ridge(self.biases.residuals(newcomers), self.item_factors, no_penalty)
+        self.user_factors = solved.astype(np.float64)
+
+
+class Descent:
+    """`factors` holds U above V transposed, and an entry is a position in it, row by row."""
+
+    def __init__(self, targets: Ratings, factors: Floats) -> None:
+        self.factors = factors
+        p, q = np.split(factors, [targets.n_users])
+        self.residuals = add_products(targets.values.copy(), targets.users, targets.items, -p, q)
+        by_item = targets.with_values(np.arange(len(targets), dtype=np.float64)).transposed
+        self._graph = (
+            np.concatenate([targets.starts, len(targets) + by_item.starts[1:]]),
+            np.concatenate([targets.items + targets.n_users, by_item.items]),
+            np.concatenate([np.arange(len(targets)), by_item.values], dtype=np.int32, casting="unsafe"),
+        )
+
+    @property
+    def rmse(self) -> float:
+        return math.sqrt(self.residuals @ self.residuals / len(self.residuals))
+
+    def minimize(self, entries: Offsets) -> None:
+        for part in slices(len(entries), 20_000):
+            checkpoint()
+            loops.minimize_entries(entries[part], *self._graph, self.residuals, self.factors)
