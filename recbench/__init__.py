@@ -14,6 +14,9 @@ _HOMES = {
     "Settings": "models.settings",
     "load": "datasets.loading",
     "load_model": "models.storage",
+    "run": "api",
+    "plot": "api",
+    "Results": "experiment.results",
     "threads": "core.threads",
 }
 

@@ -1,0 +1,70 @@
+"""The command line: the only layer that prints or exits."""
+
+import os
+import signal
+import sys
+from pkgutil import resolve_name
+
+import click
+
+from recbench.core.errors import FitError, InputError, suggestion
+
+FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
+
+# Each command's module and summary. Only the command that is run gets imported.
+COMMANDS = {
+    "run": ("running", "Run experiments from config files."),
+    "compare": ("running", "Tune and rank models on a dataset, with no config."),
+    "plot": ("reporting", "Redraw figures and reports from stored results."),
+    "claims": ("reporting", "Judge the thesis's claims from stored results."),
+    "diff": ("reporting", "Compare the metrics of two results folders."),
+    "train": ("training", "Fit one model on all ratings and save it."),
+    "predict": ("serving", "Predict the ratings of user,item pairs."),
+    "recommend": ("serving", "List the best unseen items for users."),
+    "similar": ("serving", "List the nearest items or users."),
+    "explain": ("serving", "Show what is behind one prediction."),
+    "data": ("data", "List, download and inspect datasets."),
+    "models": ("reference", "List the models, or one model's settings."),
+    "init": ("reference", "Write the shipped configs."),
+    "schema": ("reference", "Print the JSON Schema of configs, for editors."),
+}
+
+
+class LazyGroup(click.Group):
+    def list_commands(self, ctx: click.Context) -> list[str]:
+        return list(COMMANDS)
+
+    def get_command(self, ctx: click.Context, cmd_name: str) -> click.Command | None:
+        if cmd_name not in COMMANDS:
+            ctx.fail(f"No such command '{cmd_name}'. {suggestion(cmd_name, COMMANDS)}")
+        command: click.Command = resolve_name(f"{__name__}.{COMMANDS[cmd_name][0]}:{cmd_name}")
+        return command
+
+    def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
+        with formatter.section("Commands"):
+            formatter.write_dl([(name, summary) for name, (_, summary) in COMMANDS.items()])
+
+
+@click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
+@click.version_option(package_name="recbench")
+def recbench() -> None:
+    """Experiments in collaborative filtering on explicit ratings."""
+
+
+def main() -> None:
+    # BLAS would start threads of its own at import, which the budget keeps idle anyway.
+    os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    signal.signal(signal.SIGTERM, signal.default_int_handler)
+    try:
+        status = recbench.main(prog_name="recbench", standalone_mode=False)
+    except click.ClickException as error:
+        error.show()
+        status = BAD_INPUT
+    except click.Abort:
+        click.echo("Interrupted. Finished fits are kept.", err=True)
+        sys.stdout.flush()
+        os._exit(INTERRUPTED)  # without waiting for the threads that are still in a kernel
+    except (InputError, FitError, OSError, MemoryError) as error:
+        click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)
+        status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
+    sys.exit(status)

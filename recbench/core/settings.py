@@ -63,7 +63,8 @@ class Schema(BaseModel):
         if cause is not None:
             return SettingError(key, str(cause))
         if error["type"] == "extra_forbidden":
-            return SettingError(key, f"unknown key. {suggestion(key[-1], cls.model_fields)}")
+            known = [field.alias or name for name, field in cls.model_fields.items()]
+            return SettingError(key, f"unknown key. {suggestion(key[-1], known)}")
         if error["type"] == "missing":
             return SettingError(key, "this key is required.")
         expected = error["msg"].replace("Input should", "should")

@@ -1,0 +1,1 @@
+"""Splits, metrics and statistics. This layer sees predictions, never a model."""

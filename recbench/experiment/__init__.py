@@ -1,0 +1,1 @@
+"""From a config to a results folder: planning, fitting, caching and tabulating."""

@@ -12,7 +12,7 @@ from recbench.models import settings
 from recbench.models.biases import Biases
 from recbench.models.factors import FactorModel
 from recbench.models.ridge import solve_ridge, with_intercept
-from recbench.models.settings import Epochs, Factors, Penalty, given_or
+from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, given_or
 
 
 class ALS(FactorModel):
@@ -24,6 +24,7 @@ class ALS(FactorModel):
         factors: Factors = 46
         epochs: Epochs = 15
         regularization: Penalty = None
+        bias_regularization: BiasPenalty = None
         penalty: Literal["per-vector", "per-rating"] = Field(
             default="per-vector", description="Whether λ counts once per vector or per rating"
         )
@@ -57,7 +58,9 @@ class ALS(FactorModel):
         penalty = np.full(s.factors, given_or(s.regularization, usual * self.train.deviation))
         if s.biases:
             others = with_intercept(others)
-            penalty = np.append(penalty, given_or(s.regularization, usual_for_bias))
+            penalty = np.append(
+                penalty, given_or(s.bias_regularization, given_or(s.regularization, usual_for_bias))
+            )
         solved = solve_ridge(ratings, others, penalty, item_offsets=offsets, per_rating=per_rating)
         biases = solved[:, -1].astype(float) if s.biases else np.zeros(len(solved))
         return solved[:, : s.factors].copy(), biases

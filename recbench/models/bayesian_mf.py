@@ -5,7 +5,7 @@ import math
 import numpy as np
 from pydantic import Field
 
-from recbench.core.arrays import Floats, Singles
+from recbench.core.arrays import Floats, Reals, Singles
 from recbench.datasets.ratings import Ratings
 from recbench.models import settings
 from recbench.models.biases import Biases
@@ -13,12 +13,19 @@ from recbench.models.factors import FactorModel, add_products
 from recbench.models.ridge import solve_ridge, with_intercept
 from recbench.models.settings import Epochs, Factors
 
+# The Normal-Wishart hyperprior, for ratings of deviation 1: how many vectors its zero mean
+# counts as, and the scatter that it adds in each direction.
+PRIOR_VECTORS = 2
+PRIOR_SCATTER = 1.0
 NOISE_SAMPLE = 200_000
 """About how many ratings estimate the noise in a sweep."""
 
 
 class BayesianMF(FactorModel):
-    """Factors and biases averaged over their posterior. Noise and priors are learned too."""
+    """Factors and biases averaged over their posterior. The noise and priors are learned too.
+
+    It samples on standardized ratings. A vector is a user's or item's factors, then its bias.
+    """
 
     name = "bayesian-mf"
 
@@ -26,10 +33,83 @@ class BayesianMF(FactorModel):
         factors: Factors = 30
         epochs: Epochs = 100
         burn_in: float = Field(
-            default=0.1, ge=0, lt=1, description="Share of the sweeps left out of the average"
+            default=0.2, ge=0, lt=1, description="Share of the sweeps left out of the average"
         )
 
     settings: Settings
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
-        raise NotImplementedError
+        s, ratings = self.settings, self._standardized(train)
+        users, items = (
+            0.1 * rng.standard_normal((count, s.factors + 1), dtype=np.float32)
+            for count in (train.n_users, train.n_items)
+        )
+        sample = ratings.select(rng.random(len(train)) * len(train) < NOISE_SAMPLE)
+        variance, skipped = 0.7, int(s.burn_in * s.epochs)
+        sums = [np.zeros(1)] * 4
+        for epoch in range(s.epochs):
+            mean, penalty = _draw_prior(users, variance, rng)
+            users = _solve(ratings, items, mean, penalty, _noise(users, variance, rng))
+            item_prior = _draw_prior(items, variance, rng)
+            items = _solve(ratings.transposed, users, *item_prior, _noise(items, variance, rng))
+            variance = _draw_variance(sample, users, items, rng)
+            if epoch >= skipped:
+                sums = list(map(np.add, sums, (users, items, mean, penalty)))
+        means = [total / (s.epochs - skipped) for total in sums]
+        mean_users, self.item_vectors, self.prior_mean, self.prior_penalty = means
+        self._restore_scale(mean_users)
+
+    def adopt(self, newcomers: Ratings) -> None:
+        prior = self.prior_mean, self.prior_penalty
+        self._restore_scale(_solve(self._standardized(newcomers), self.item_vectors, *prior))
+
+    def _standardized(self, ratings: Ratings) -> Ratings:
+        return ratings.with_values((ratings.values - self.train.mean) / self.train.deviation)
+
+    def _restore_scale(self, users: Reals) -> None:
+        spread, items = self.train.deviation, self.item_vectors
+        biases = (spread * side[:, -1].astype(float) for side in (users, items))
+        self.biases = Biases(self.train.mean, *biases)
+        self.user_factors, self.item_factors = (
+            (math.sqrt(spread) * side[:, :-1]).astype(np.float32) for side in (users, items)
+        )
+
+
+def _solve(
+    ratings: Ratings, others: Reals, mean: Floats, penalty: Floats, noise: Singles | None = None
+) -> Singles:
+    """One side's vectors given the other's: their posterior mean, or with `noise` a draw."""
+    features, biases = with_intercept(others[:, :-1]), others[:, -1]
+    return solve_ridge(
+        ratings, features, penalty, item_offsets=biases, prior_mean=mean, noise=noise
+    )
+
+
+def _noise(like: Singles, variance: float, rng: np.random.Generator) -> Singles:
+    return rng.standard_normal(like.shape, dtype=np.float32) * np.float32(math.sqrt(variance))
+
+
+def _draw_prior(
+    vectors: Singles, variance: float, rng: np.random.Generator
+) -> tuple[Floats, Floats]:
+    """Draw the vectors' mean and precision. Times the noise's variance, that is a penalty."""
+    count, size = vectors.shape
+    center = vectors.mean(axis=0, dtype=np.float64)
+    shrunk = count / (count + PRIOR_VECTORS)
+    scatter = PRIOR_SCATTER * np.eye(size) + vectors.T @ vectors
+    scatter -= count * shrunk * np.outer(center, center)
+    # Bartlett's decomposition of a Wishart draw with count + size degrees of freedom.
+    triangle = np.tril(rng.standard_normal((size, size)), -1)
+    np.fill_diagonal(triangle, np.sqrt(rng.chisquare(count + size - np.arange(size))))
+    root = np.linalg.solve(np.linalg.cholesky(scatter).T, triangle)
+    wobble = np.linalg.solve(root.T, rng.standard_normal(size)) / math.sqrt(count + PRIOR_VECTORS)
+    return shrunk * center + wobble, variance * root @ root.T
+
+
+def _draw_variance(
+    ratings: Ratings, users: Singles, items: Singles, rng: np.random.Generator
+) -> float:
+    """Draw the noise's variance, under a prior that counts as one error of size 1."""
+    errors = users[:, -1].take(ratings.users) + items[:, -1].take(ratings.items) - ratings.values
+    add_products(errors, ratings.users, ratings.items, users[:, :-1], items[:, :-1])
+    return float((1 + errors @ errors) / rng.chisquare(1 + len(errors)))

@@ -15,7 +15,7 @@ from recbench.models import settings
 from recbench.models.biases import Biases
 from recbench.models.factors import FactorModel
 from recbench.models.ridge import solve_ridge, with_intercept
-from recbench.models.settings import Epochs, Factors, Penalty, Rate, Start, given_or
+from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, Rate, Start, given_or
 
 RATING = np.dtype([("user", np.int32), ("item", np.int32), ("value", np.float32)])
 RATINGS_PER_TILE = 12_000
@@ -35,6 +35,7 @@ class BiasedMF(FactorModel):
         epochs: Epochs = 30
         learning_rate: Rate = None
         regularization: Penalty = None
+        bias_regularization: BiasPenalty = None
         decay: float = Field(
             default=1, gt=0, le=1, description="What the rate is multiplied by after each epoch"
         )
@@ -49,7 +50,9 @@ class BiasedMF(FactorModel):
         bias_rate = given_or(s.learning_rate, 0.01)
         reach = given_or(s.init, 0.01 * math.sqrt(train.deviation))
         penalty, bias_penalty = self._penalties
-        p, q = (self._start(counts, reach, rng) for counts in (train.user_counts, train.item_counts))
+        p, q = (
+            self._start(counts, reach, rng) for counts in (train.user_counts, train.item_counts)
+        )
         biases = np.zeros(train.n_users, np.float32), np.zeros(train.n_items, np.float32)
         tiles = Tiles(train, rng)
         for epoch in range(s.epochs):
@@ -85,7 +88,9 @@ class BiasedMF(FactorModel):
     @property
     def _penalties(self) -> tuple[float, float]:
         given = self.settings.regularization
-        return given_or(given, 0.05 * self.train.deviation), given_or(given, 0.05)
+        return given_or(given, 0.05 * self.train.deviation), given_or(
+            self.settings.bias_regularization, given_or(given, 0.05)
+        )
 
 
 class Tiles:
@@ -95,7 +100,9 @@ class Tiles:
     """
 
     def __init__(self, train: Ratings, rng: np.random.Generator) -> None:
-        self.side = side = max(1, min(MAX_SIDE, math.isqrt(len(train) // RATINGS_PER_TILE) // 2 * 2))
+        self.side = side = max(
+            1, min(MAX_SIDE, math.isqrt(len(train) // RATINGS_PER_TILE) // 2 * 2)
+        )
         column_of = self._bands(train.item_counts)
         row_starts = train.starts[np.searchsorted(self._bands(train.user_counts), range(side + 1))]
         dice = rng.integers(2**32, size=len(train), dtype=np.uint32)

@@ -67,7 +67,11 @@ class Clusters(Model):
             self.user_clusters[part][np.diff(nearest.ends) > 0] = nearest.neighbors
 
     def estimate(self, users: Indices, items: Indices) -> Reals:
-        cells, rows, columns = self.filler.train, self.user_clusters[users], self.item_clusters[items]
+        cells, rows, columns = (
+            self.filler.train,
+            self.user_clusters[users],
+            self.item_clusters[items],
+        )
         keys = cells.users.astype(np.int64) * cells.n_items + cells.items
         wanted = rows.astype(np.int64) * cells.n_items + columns
         places = np.searchsorted(keys, wanted).clip(max=len(keys) - 1)

@@ -65,7 +65,9 @@ class Ensemble(Model):
         return _mean([m.filled(m.estimate(users, items), users, items) for m in self.members])
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
-        return _mean([m.filled(m.estimate_unknown(users, items), users, items) for m in self.members])
+        return _mean(
+            [m.filled(m.estimate_unknown(users, items), users, items) for m in self.members]
+        )
 
     def scorer(self, users: Indices, steps: Steps) -> Scorer:
         scorers = [(member, member.scorer(users, steps)) for member in self.members]

@@ -44,7 +44,9 @@ class FactorModel(Model):
     def estimate_steps(self, users: Indices, items: Indices, steps: Steps) -> Reals:
         scores = np.tile(self.biases.at(users, items), (len(steps), 1))
         for row, step in zip(scores, steps, strict=True):
-            add_products(row, users, items, self.user_factors[:, :step], self.item_factors[:, :step])
+            add_products(
+                row, users, items, self.user_factors[:, :step], self.item_factors[:, :step]
+            )
         cold = self.cold_users[users] | self.cold_items[items]
         scores[:, cold] = self.estimate_unknown(users[cold], items[cold])
         return scores
@@ -94,7 +96,11 @@ class FactorModel(Model):
     def parts(self, user: int, item: int) -> list[Row]:
         cold = self.cold_users[user] or self.cold_items[item]
         biases = self._cold_biases if cold else self.biases
-        named = {"mean": biases.mean, "user bias": biases.users[user], "item bias": biases.items[item]}
+        named = {
+            "mean": biases.mean,
+            "user bias": biases.users[user],
+            "item bias": biases.items[item],
+        }
         rows: list[Row] = [{"part": k, "contribution": float(v)} for k, v in named.items()]
         pairs = zip(self.user_factors[user].tolist(), self.item_factors[item].tolist(), strict=True)
         return rows + [

@@ -27,7 +27,9 @@ class Schedule:
         self._stage_of = stage_of.astype(np.int32)
         user_blocks = blocks(train.starts, len(train) // (BLOCKS_PER_STAGE * self.stages) + 1)
         spans = [slice(*train.starts[[block.start, block.stop]]) for block in user_blocks]
-        parts = spread(lambda span: self._arrange(train, span), [s for s in spans if s.stop > s.start])
+        parts = spread(
+            lambda span: self._arrange(train, span), [s for s in spans if s.stop > s.start]
+        )
         self.order = np.concatenate([order for order, _ in parts])
         self.users, self.items = train.users.take(self.order), train.items.take(self.order)
         block_starts = offsets(np.array([len(order) for order, _ in parts]))[:-1, None]
@@ -56,7 +58,9 @@ class Schedule:
         workers = 1 + budget.borrow(self.stages - 1)
         relay, rate = loops.Relay(workers * len(self._tiles)), np.zeros(1)
         job = (relay, rate, self._tiles, self.users, self.items, residuals, p, q, regularization)
-        helpers = [budget.pool.submit(loops.funk_worker, w, workers, *job) for w in range(1, workers)]
+        helpers = [
+            budget.pool.submit(loops.funk_worker, w, workers, *job) for w in range(1, workers)
+        ]
 
         def run(learning_rate: float) -> None:
             rate[0] = learning_rate

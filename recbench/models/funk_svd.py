@@ -88,7 +88,7 @@ class FunkSVD(FactorModel):
             epochs, singular = self._train_factor(kept, schedule, residuals, p, q)
             largest = max(largest, singular)
             keep = singular >= self.settings.stop_singular * largest
-            report = {"factor": kept + 1, "epochs": epochs, "singular_value": singular}
+            report = {"factor": kept + 1, "epochs_run": epochs, "singular_value": singular}
             self._history.append({**report, "kept": keep, "seconds": time.perf_counter() - began})
             if not keep:
                 break

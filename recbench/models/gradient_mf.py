@@ -43,7 +43,9 @@ class GradientMF(FactorModel):
             return float(errors @ errors + penalty * (np.vdot(p, p) + np.vdot(q, q))) / 2, errors
 
         reach = 0.1 * math.sqrt(train.deviation)
-        p, q = (rng.normal(0, reach, (count, s.factors)) for count in (train.n_users, train.n_items))
+        p, q = (
+            rng.normal(0, reach, (count, s.factors)) for count in (train.n_users, train.n_items)
+        )
         rate = given_or(s.learning_rate, 1 / (train.deviation * train.item_counts.max()))
         cost, errors = assess(p, q)
         first_cost = cost

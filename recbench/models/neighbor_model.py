@@ -87,7 +87,11 @@ class NeighborModel(Model):
                 "contribution": float(share),
                 "similarity": float(similarity),
                 "rating": float(given[neighbor]),
-                **({} if (titles := voters.user_info.titles) is None else {"title": titles[neighbor]}),
+                **(
+                    {}
+                    if (titles := voters.user_info.titles) is None
+                    else {"title": titles[neighbor]}
+                ),
             }
             for neighbor, share, similarity in zip(
                 neighbors, shares, found.similarities[heard], strict=True

@@ -44,7 +44,13 @@ def rank(model: "Model", users: Indices, n: int, steps: Steps = AS_FITTED) -> Ra
     best = Ranking(
         np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), np.zeros(shape[:2], int)
     )
+    if not len(users):
+        return best
     height, width = model.tile_shape(len(users))
+    if width < seen.n_items:
+        width = -(-width // len(steps))
+    elif height < len(users):
+        height = -(-height // len(steps))
     # Tiles that stand side by side offer their items to the same lists.
     turn = threading.Lock() if width < seen.n_items else nullcontext()
     all_items = np.arange(seen.n_items, dtype=np.int32)

@@ -37,6 +37,10 @@ def register(model: type["Model"]) -> None:
     _users_own[model.name] = model
 
 
+def own_names() -> list[str]:
+    return list(_users_own)
+
+
 def model_names() -> list[str]:
     return [*BUILT_IN, *_users_own]
 

@@ -25,7 +25,9 @@ class Regression(FactorModel):
         known: Literal["items", "users"] = Field(
             default="items", description="Whose features are given"
         )
-        regularization: float = Field(default=10, ge=0, description="The penalty λ, once per vector")
+        regularization: float = Field(
+            default=10, ge=0, description="The penalty λ, once per vector"
+        )
         intercept: bool = Field(default=True, description="Add a constant that is not penalized")
 
     settings: Settings

@@ -38,6 +38,10 @@ Rate = Annotated[
 Penalty = Annotated[
     float | None, Field(ge=0, description="The penalty λ; unset, it suits the ratings")
 ]
+BiasPenalty = Annotated[
+    float | None,
+    Field(ge=0, description="λ for the biases; unset, `regularization` if that is set"),
+]
 Start = Annotated[
     float | None, Field(gt=0, description="Size of the random start; unset, it suits the spread")
 ]

@@ -64,6 +64,13 @@ def load_model(path: str | Path) -> "Model":
         raise InputError(f"{path}: damaged, or not a model file. Train the model again.") from None
 
 
+def is_model_file(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return "outline.npy" in archive.namelist()
+
+
 class _Writer:
     """Lists each object once, after the objects that it refers to by position."""
 

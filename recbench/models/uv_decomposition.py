@@ -35,7 +35,9 @@ class UVDecomposition(FactorModel):
             default=None, description="Every entry's start; unset, it is √(mean / factors)"
         )
         noise: float | None = Field(
-            default=None, ge=0, description="Deviation added to the start; unset, it suits the spread"
+            default=None,
+            ge=0,
+            description="Deviation added to the start; unset, it suits the spread",
         )
         stop_rmse: float = Field(default=0, ge=0, description="Stop at this training RMSE")
         stop_gain: float = Field(
@@ -50,7 +52,9 @@ class UVDecomposition(FactorModel):
         targets = self.biases.residuals(train)
         start = given_or(s.init, math.sqrt(max(targets.mean, 0) / s.factors))
         noise = given_or(s.noise, 0.1 * math.sqrt(train.deviation))
-        descent = Descent(targets, rng.normal(start, noise, (train.n_users + train.n_items, s.factors)))
+        descent = Descent(
+            targets, rng.normal(start, noise, (train.n_users + train.n_items, s.factors))
+        )
         entries = np.arange(descent.factors.size)
         for _ in range(s.epochs):
             before = descent.rmse
@@ -79,7 +83,9 @@ class Descent:
         self._graph = (
             np.concatenate([targets.starts, len(targets) + by_item.starts[1:]]),
             np.concatenate([targets.items + targets.n_users, by_item.items]),
-            np.concatenate([np.arange(len(targets)), by_item.values], dtype=np.int32, casting="unsafe"),
+            np.concatenate(
+                [np.arange(len(targets)), by_item.values], dtype=np.int32, casting="unsafe"
+            ),
         )
 
     @property

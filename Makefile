@@ -1,0 +1,70 @@
+# Every target sets up .venv if it has to. ARGS goes to `recbench run`, as in
+#   make mae ARGS="--set split.repeats=5"
+
+PYTHON ?= python3
+BIN := .venv/bin
+RUN := $(BIN)/recbench run
+THESIS := mae factors coverage precision_recall timing regularization
+CONFIGS := $(THESIS) lectures leaderboard
+BUILD_INPUTS := pyproject.toml setup.py $(wildcard recbench/kernels/*.pyx recbench/kernels/*.pxi)
+
+files = $(1:%=configs/%.yaml)
+
+.PHONY: help install demo thesis $(CONFIGS) verify test lint bench bench-own clean
+
+help: ## List the targets
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
+	@echo "One per config: $(CONFIGS)"
+
+install: .venv/installed ## Build recbench into .venv
+
+demo: install ## The thesis's experiments on synthetic data, into demo/
+	$(RUN) $(call files,$(THESIS)) --set dataset=synthetic-100k --out demo $(ARGS)
+	$(BIN)/recbench claims demo
+
+thesis: $(THESIS) ## The thesis's experiments on MovieLens 1M, into results/
+	$(BIN)/recbench claims
+
+$(CONFIGS): install
+	$(RUN) configs/$@.yaml $(CORES) $(ARGS)
+
+# The thesis timed one core.
+timing: CORES := --jobs 1
+
+verify: install ## Rerun every config from scratch, and compare with results/
+	rerun=$$(mktemp -d) && trap 'rm -rf "$$rerun"' EXIT && \
+	RECBENCH_CACHE=$$rerun/.cache $(RUN) $(call files,$(CONFIGS)) --out $$rerun >/dev/null && \
+	$(BIN)/recbench diff results $$rerun
+
+test: .venv/with-test ## Run the tests
+	$(BIN)/python -m pytest
+
+lint: .venv/with-lint ## Check style, types and the direction of imports
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/cython-lint recbench/kernels/*.pyx recbench/kernels/*.pxi
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+bench: install ## Time recbench beside its peers, and update docs/performance.md
+	$(BIN)/python -m benchmarks.peers
+
+bench-own: install ## The benchmarks that need no peer
+	for name in kernels models commands scaling stopping folding_in accuracy; do \
+		$(BIN)/python -m benchmarks.$$name || exit; done
+
+clean: ## Remove what was built or cached; keep data/ and results/
+	rm -rf .venv build demo .recbench-cache *.egg-info recbench/kernels/*.so
+
+.venv/installed: $(BUILD_INPUTS)
+	test -x $(BIN)/python || $(PYTHON) -m venv .venv
+	$(BIN)/python -m pip install --quiet --editable .
+	touch $@
+
+# The extras alone, since installing the project again would compile it again.
+.venv/with-%: .venv/installed
+	$(BIN)/python -c 'import tomllib; extras = tomllib.load(open("pyproject.toml", "rb"))\
+		["project"]["optional-dependencies"]; print(*extras["cluster"], *extras["$*"], sep="\n")' \
+		> $@.txt
+	$(BIN)/python -m pip install --quiet --requirement $@.txt
+	mv $@.txt $@

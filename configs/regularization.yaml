@@ -1,0 +1,39 @@
+# Not in the thesis: the values of λ at which its first claim holds.
+# Every setting is pinned, so that a changed default cannot change the reproduction.
+title: MAE against the penalty λ
+dataset: ml-1m
+split: {kind: block, users: 0.2, items: 0.2, repeats: 1}
+seed: 0
+models:
+  JMSD: &knn
+    model: user-knn
+    similarity: jmsd
+    k: 200
+    neighborhood: fixed
+    aggregation: deviation
+    min_overlap: 1
+    shrinkage: 0
+    binarize: null
+    relevant: 4
+    fallback: none
+    support_damping: 0
+  SING: {<<: *knn, similarity: singularities}
+  SVD: &svd
+    model: funk-svd
+    normalize: none
+    factors: 10
+    regularization: [0.02, 0.05, 0.1, 0.15, 0.2]
+    learning_rate: 0.005
+    annealing: 1000
+    init: 0.01
+    min_epochs: 100
+    epochs: 5000
+    residual_cache: true
+    stop_singular: 0.001
+    stop_change: 0.0001
+    fallback: none
+    support_damping: 0
+  SVD SF: {<<: *svd, normalize: item-user}
+metrics: [user_mae]
+figures:
+  regularization: {x: regularization, y: user_mae}

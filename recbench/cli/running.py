@@ -1,0 +1,101 @@
+"""`run` and `compare`."""
+
+import sys
+from pathlib import Path
+from typing import Any
+
+import click
+
+from recbench.api import Batch, Options
+from recbench.cli import FAILED, options
+from recbench.cli.output import show, show_aligned
+from recbench.core.progress import listener
+from recbench.core.table import Table
+from recbench.datasets.spec import DatasetSpec
+from recbench.experiment.comparison import write_comparison
+from recbench.experiment.experiment import Datasets
+from recbench.experiment.results import Results
+from recbench.report.ranking import ranking
+
+SUMMARY_COLUMNS = ("config", "name", "top_n", "metric", "value", "low", "high")
+
+
+def run_options(command: options.Command) -> options.Command:
+    shared = [
+        click.option(
+            "--out", metavar="DIR", help="Write to DIR/<config name>/ (default: results)."
+        ),
+        click.option(
+            "--set",
+            "overrides",
+            multiple=True,
+            metavar="KEY=VALUE",
+            help="Change a key, as in split.repeats=3 or 'models.*.factors=5'.",
+        ),
+        options.jobs,
+        options.data_dir,
+        click.option("--fresh", is_flag=True, help="Ignore cached fits."),
+        click.option("--overwrite", is_flag=True, help="Replace another config's results."),
+        click.option("--dry-run", is_flag=True, help="List the fits and their memory, and stop."),
+        click.option("--scheduler", metavar="ADDRESS", help="Fit on this Dask cluster."),
+        options.plugin_paths,
+        options.quiet,
+    ]
+    for option in reversed(shared):
+        command = option(command)
+    return command
+
+
+@click.command()
+@click.argument("configs", nargs=-1, required=True, metavar="CONFIG...")
+@run_options
+def run(configs: tuple[str, ...], dry_run: bool, **chosen: Any) -> int:
+    """Run experiments, write each to results/<config name>/, and print a summary."""
+    return _carry_out(Batch(configs, Options(**chosen)), dry_run)
+
+
+@click.command()
+@click.argument("data")
+@run_options
+@options.dataset_keys
+def compare(data: str, dry_run: bool, **given: Any) -> int:
+    """Tune and rank a set of models on DATA, a file of ratings or a dataset's name.
+
+    The config that it runs is written beside the results, for you to edit.
+    """
+    spec = DatasetSpec.of(data, **{k: given.pop(k) for k in DatasetSpec.model_fields if k in given})
+    chosen = Options(**given)
+    datasets = Datasets(chosen.data_dir)
+    ratings = datasets.load(spec)
+    config = write_comparison(spec, ratings, Path(chosen.out or "results"), chosen.overwrite)
+    listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
+    return _carry_out(Batch([config], chosen, datasets), dry_run)
+
+
+def _carry_out(batch: Batch, dry_run: bool) -> int:
+    if dry_run:
+        fits = batch.preview()
+        show(Table.of(fits, fits[0]))
+        return 0
+    failed = False
+    for place, (folder, results) in enumerate(batch.run()):
+        _show_summary(results, first=place == 0)
+        for note in results.run["notes"]:
+            listener.get().say(f"Note: {note}")
+        for failure in results.failures:
+            click.echo(f"Error: {failure}", err=True)
+            failed = True
+        listener.get().say(f"Wrote {folder}/. Open report.html there.")
+    return FAILED if failed else 0
+
+
+def _show_summary(results: Results, *, first: bool) -> None:
+    if sys.stdout.isatty():
+        table = ranking(results)
+        show_aligned(table.header, table.rows)
+        listener.get().say(table.caption)
+    else:
+        rows = [
+            r | {"config": results.run["name"], "name": results.name(r)} for r in results.summary
+        ]
+        Table.of(rows, SUMMARY_COLUMNS).write_csv(sys.stdout, header=first)

@@ -1,0 +1,100 @@
+"""The commands that ask a saved model: `predict`, `recommend`, `similar` and `explain`."""
+
+from typing import Any
+
+import click
+import numpy as np
+
+from recbench.cli import options
+from recbench.cli.output import show
+from recbench.core.arrays import Texts, slices
+from recbench.core.progress import listener
+from recbench.core.table import Table
+from recbench.datasets.ids import UNKNOWN, Ids
+from recbench.datasets.summary import summary
+from recbench.models.storage import load_model
+
+length = click.option("-n", default=10, show_default=True, help="Length of the list.")
+
+
+def asks_a_model(command: options.Command) -> options.Command:
+    return click.argument("file")(options.jobs(options.plugin(options.quiet(command))))
+
+
+@click.command()
+@asks_a_model
+@click.argument("pairs")
+@options.file_keys
+def predict(file: str, pairs: str, **reading: Any) -> None:
+    """Predict the rating of each user,item row in PAIRS, with the model in FILE."""
+    from recbench.datasets.loading import load_pairs
+
+    model = load_model(file)
+    users, items = load_pairs(pairs, **reading)
+    _name_strangers("user", users, model.profiles.user_ids)
+    _name_strangers("item", items, model.train.item_ids)
+    predictions = model.predict(users, items)
+    show(
+        Table(user=users[part], item=items[part], prediction=predictions[part])
+        for part in slices(len(users), 100_000)
+    )
+
+
+@click.command()
+@asks_a_model
+@click.option("--user", multiple=True, metavar="ID", help="A user that the model was trained on.")
+@click.option("--all", "everyone", is_flag=True, help="Every such user.")
+@click.option("--ratings", metavar="NEW", help="The users in this file, folded in with no refit.")
+@length
+@click.option("--min-score", type=float, metavar="X", help="Leave out lower scores.")
+@options.file_keys
+def recommend(
+    file: str,
+    user: tuple[str, ...],
+    everyone: bool,
+    ratings: str | None,
+    n: int,
+    min_score: float | None,
+    **reading: Any,
+) -> None:
+    """List the best items that users have not rated, by the model in FILE."""
+    if bool(user) + everyone + bool(ratings) != 1:
+        raise click.UsageError("Give one of --user, --all and --ratings.")
+    model = load_model(file)
+    if ratings:
+        from recbench.datasets.loading import load_newcomers
+
+        newcomers = load_newcomers(ratings, model.train, **reading)
+        listener.get().say(summary(newcomers))
+        model = model.fold_in(newcomers)
+    show(model.recommend_in_batches(list(user) or None, n, min_score))
+
+
+@click.command()
+@asks_a_model
+@click.option("--item", metavar="ID", help="Find items near this one.")
+@click.option("--user", metavar="ID", help="Find users near this one.")
+@length
+def similar(file: str, item: str | None, user: str | None, n: int) -> None:
+    """List the nearest items or users, by the model in FILE."""
+    if (item is None) == (user is None):
+        raise click.UsageError("Give one of --item and --user.")
+    model = load_model(file)
+    show(model.similar_users(user, n) if item is None else model.similar_items(item, n))
+
+
+@click.command()
+@asks_a_model
+@click.option("--user", required=True, metavar="ID")
+@click.option("--item", required=True, metavar="ID")
+def explain(file: str, user: str, item: str) -> None:
+    """Show the neighbors, or biases and factors, that add up to one prediction."""
+    show(load_model(file).explain(user, item))
+
+
+def _name_strangers(side: str, given: Texts, known: Ids) -> None:
+    unknown = given[known.find(given) == UNKNOWN]
+    if len(unknown):
+        examples = ", ".join(map(repr, np.unique(unknown[:100])[:5]))
+        message = f"{len(unknown):,} of {len(given):,} rows have an unknown {side}: {examples}."
+        click.echo(f"{message} They get what the model can say without it, or nothing.", err=True)

@@ -1,0 +1,64 @@
+"""`train`."""
+
+from pathlib import Path
+from typing import Any
+
+import click
+
+from recbench.cli import options
+from recbench.core.errors import InputError
+from recbench.core.memory import require_memory
+from recbench.core.progress import listener
+from recbench.datasets.loading import load
+from recbench.datasets.summary import summary
+from recbench.experiment.chosen import chosen_settings
+from recbench.experiment.results import Results
+from recbench.experiment.yaml_source import assignment
+from recbench.models import registry
+from recbench.models.storage import is_model_file
+
+
+@click.command()
+@click.argument("data")
+@click.option("--model", "name", metavar="NAME", help="One of `recbench models`.")
+@click.option("--from", "results", metavar="RESULTS", help="Use the settings that this run chose.")
+@click.option("--label", help="With --from: which of the run's models.")
+@click.option(
+    "--set", "overrides", multiple=True, metavar="SETTING=VALUE", help="Change a setting."
+)
+@click.option("--out", required=True, type=Path, metavar="FILE", help="The model file to write.")
+@options.jobs
+@options.data_dir
+@options.plugin
+@options.quiet
+@options.dataset_keys
+def train(
+    data: str,
+    name: str | None,
+    results: str | None,
+    label: str | None,
+    overrides: tuple[str, ...],
+    out: Path,
+    **reading: Any,
+) -> None:
+    """Fit one model on all of DATA, a file of ratings or a dataset's name, and save it."""
+    if (name is None) == (results is None) or (results is None) != (label is None):
+        raise click.UsageError("Give either --model, or --from with --label.")
+    given = dict(map(assignment, overrides))
+    if results and label:
+        model = registry.build(chosen_settings(Results.read(results), label, given))
+    else:
+        model = registry.build({**given, "model": name})
+    _require_replaceable(out)
+    ratings, hear = load(data, **reading), listener.get()
+    hear.say(summary(ratings))
+    require_memory(model.memory(ratings))
+    model.fit(ratings).save(out)
+    hear.say(f"Saved {model!r} to {out}.")
+
+
+def _require_replaceable(out: Path) -> None:
+    """Before the fit, and so that a slip such as `--out ratings.csv` destroys nothing."""
+    if out.exists() and not is_model_file(out):
+        raise InputError(f"{out}: this exists and is not a model file. Give another --out.")
+    out.parent.mkdir(parents=True, exist_ok=True)

@@ -1,0 +1,66 @@
+"""A file per finished fit, named by a hash of all that can change it."""
+
+import hashlib
+import json
+import os
+import zipfile
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from recbench.core.errors import InputError
+from recbench.core.files import replacing
+from recbench.experiment.code import code_digest
+from recbench.experiment.fitting import Outcome
+from recbench.experiment.parts import Part, Parts
+from recbench.experiment.plan import Fit
+
+
+def cache_folder() -> Path:
+    return Path(os.environ.get("RECBENCH_CACHE") or ".recbench-cache").absolute()
+
+
+class Cache:
+    def __init__(self, parts: Parts, folder: Path) -> None:
+        self._parts, self._folder = parts, folder
+        self._identities: dict[Part, list[Any]] = {}
+
+    def get(self, fit: Fit) -> Outcome | None:
+        """None if the entry is absent or damaged, which the archive's checksums reveal."""
+        try:
+            with self._path(fit).open("rb") as file, np.load(file, allow_pickle=False) as stored:
+                fields = dict(stored)
+            return Outcome(**json.loads(str(fields.pop("rest"))), **fields)
+        except (
+            OSError,
+            EOFError,
+            ValueError,
+            KeyError,
+            TypeError,
+            RuntimeError,
+            zipfile.BadZipFile,
+        ):
+            return None
+
+    def put(self, fit: Fit, outcome: Outcome) -> None:
+        arrays = {name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)}
+        rest = {name: v for name, v in vars(outcome).items() if name not in arrays}
+        try:
+            if not self._folder.exists():
+                self._folder.mkdir(parents=True, exist_ok=True)
+                (self._folder / ".gitignore").write_text("*\n")
+            with replacing(self._path(fit), durable=False) as draft, draft.open("wb") as file:
+                np.savez(file, rest=json.dumps(rest), **arrays)
+        except OSError as error:
+            raise InputError(
+                f"{self._folder}: cannot write to the cache ({error.strerror}). "
+                "Make room, or set RECBENCH_CACHE to another folder."
+            ) from None
+
+    def _path(self, fit: Fit) -> Path:
+        if fit.part not in self._identities:
+            self._identities[fit.part] = self._parts.identity(fit.part)
+        asked = [fit.settings, fit.steps, fit.list_length]
+        key = json.dumps([self._identities[fit.part], asked, code_digest(fit.settings)])
+        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"

@@ -1,0 +1,90 @@
+"""Running fits on a Dask cluster, which gets the data once per worker."""
+
+import secrets
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from typing import Any
+
+from distributed import Client, KilledWorker, WorkerPlugin, as_completed, get_worker
+
+from recbench.core.arrays import slices
+from recbench.core.errors import InputError
+from recbench.core.progress import listener
+from recbench.core.threads import budget
+from recbench.experiment import code
+from recbench.experiment.executors import Finish
+from recbench.experiment.fitting import Failure, Outcome, attempt
+from recbench.experiment.parts import Parts
+from recbench.experiment.plan import Fit
+
+CONNECT_SECONDS = 5
+
+
+class Supplies(WorkerPlugin):
+    """What a run's fits need. The scheduler hands it to each worker, late ones included."""
+
+    def __init__(self, parts: Parts) -> None:
+        self.name = f"recbench-{secrets.token_hex(8)}"
+        self.parts, self.plugins = parts, dict(code.plugin_sources)
+        self.source_digest = code.source_digest()
+
+    def setup(self, worker: Any) -> None:
+        budget.size = 1  # Dask runs a fit on each of the worker's threads
+        for path, source in self.plugins.items():
+            code.run_plugin(path, source)
+
+
+def _attempt_on_worker(fit: Fit, supplies_name: str) -> Outcome | Failure:
+    worker = get_worker()
+    supplies: Any = worker.plugins[supplies_name]
+    if supplies.source_digest != code.source_digest():
+        return Failure(f"worker {worker.name} has another version of recbench. Install this one.")
+    return attempt(fit, supplies.parts)
+
+
+class Cluster:
+    def __init__(self, client: Any, parts: Parts) -> None:
+        self._client, self.supplies, self.supplied = client, Supplies(parts), False
+
+    def run(self, fits: Sequence[Fit], finish: Finish, *, one_at_a_time: bool) -> None:
+        if not self.supplied:
+            self._client.register_plugin(self.supplies, name=self.supplies.name)
+            self.supplied = True
+        if not self._client.nthreads():
+            listener.get().say("The scheduler has no workers yet. Waiting for one.")
+        for batch in slices(len(fits), 1 if one_at_a_time else len(fits)):
+            running = {
+                self._client.submit(_attempt_on_worker, fit, self.supplies.name, pure=False): fit
+                for fit in fits[batch]
+            }
+            for future in as_completed(list(running)):
+                try:
+                    result = future.result()
+                except KilledWorker:
+                    result = Failure("each worker that tried it died, most likely out of memory.")
+                finish(running.pop(future), result)
+                future.release()
+
+
+@contextmanager
+def connected(address: str, parts: Parts) -> Iterator[Cluster]:
+    try:
+        client = Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+    except (OSError, ValueError, TypeError) as error:
+        advice = "Start one with `dask scheduler`, or leave out --scheduler."
+        raise InputError(f"no Dask scheduler answers at {address} ({error}). {advice}") from None
+    cluster = Cluster(client, parts)
+    try:
+        yield cluster
+    except InputError:
+        raise
+    except Exception as error:
+        raise InputError(
+            f"the cluster at {address} failed ({type(error).__name__}: {error}). "
+            "Finished fits are kept: run the same command again."
+        ) from None
+    finally:
+        with suppress(Exception):  # the scheduler may be gone, and the data with it
+            if cluster.supplied and client.status == "running":
+                client.unregister_worker_plugin(cluster.supplies.name)
+            client.close(timeout=1)

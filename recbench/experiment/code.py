@@ -1,0 +1,96 @@
+"""The code that a fit runs: the user's plugins, and hashes that change when any of it does."""
+
+import hashlib
+import json
+import secrets
+import site
+import sys
+import traceback
+from collections.abc import Iterable, Iterator
+from functools import cache
+from importlib.metadata import version
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import recbench
+from recbench.core.errors import InputError
+from recbench.kernels import loops
+from recbench.models import registry
+
+PACKAGE = Path(recbench.__file__).parent
+FITTING_LAYERS = ("core", "datasets", "models", "evaluation", "experiment")
+
+plugin_sources: dict[str, bytes] = {}
+"""The plugins loaded so far, by path."""
+
+
+def load_plugins(paths: Iterable[str | Path]) -> None:
+    """Run each file, whose `Model` subclasses then have names like the built-in ones."""
+    for path in paths:
+        try:
+            source = Path(path).read_bytes()
+        except OSError as error:
+            raise InputError(f"{path}: cannot read this plugin ({error.strerror}).") from None
+        run_plugin(str(path), source)
+
+
+def run_plugin(path: str, source: bytes) -> None:
+    name = f"recbench_plugin_{hashlib.sha256(source).hexdigest()[:16]}"
+    sys.modules[name] = module = ModuleType(name)
+    module.__file__ = path
+    try:
+        exec(compile(source, path, "exec"), vars(module))
+    except Exception as error:
+        lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
+        where = f"{path}, line {lines[-1]}" if lines else path
+        raise InputError(f"{where}: {type(error).__name__}: {error}") from None
+    if not any(registry.model_class(n).__module__ == name for n in registry.own_names()):
+        raise InputError(f"{path}: no model here. Subclass recbench.Model, and give it a `name`.")
+    plugin_sources[path] = source
+
+
+@cache
+def source_digest() -> str:
+    """A hash of the Python that fitting runs, the same on every machine."""
+    files = sorted(file for layer in FITTING_LAYERS for file in (PACKAGE / layer).glob("*.py"))
+    return _digest(file.read_text(encoding="utf-8").encode() for file in files)
+
+
+def code_digest(settings: str) -> list[str]:
+    """Hashes of all the code behind a model, which is described in JSON."""
+    own = sorted(set(_names(json.loads(settings))) - set(registry.BUILT_IN))
+    return [source_digest(), _build_digest(), *(_own_digest(registry.model_class(n)) for n in own)]
+
+
+@cache
+def _build_digest() -> str:
+    versions = f"{version('numpy')} {version('scipy')}".encode()
+    return _digest([versions, Path(loops.__file__).read_bytes()])
+
+
+@cache
+def _own_digest(model: type) -> str:
+    """Covers the model's file, and any other imported code that is no installed library."""
+    path = getattr(sys.modules.get(model.__module__), "__file__", None)
+    if path is None or not (path in plugin_sources or Path(path).is_file()):
+        return secrets.token_hex()  # typed into a notebook, where nothing shows a change
+    libraries = (sys.prefix, sys.base_prefix, site.getusersitepackages(), str(PACKAGE))
+    files = {str(getattr(module, "__file__", None)) for module in list(sys.modules.values())}
+    others = sorted(f for f in files - {*plugin_sources} if not f.startswith(libraries))
+    sources = [Path(file).read_bytes() for file in others if Path(file).is_file()]
+    return _digest([plugin_sources.get(path) or Path(path).read_bytes(), *sources])
+
+
+def _names(description: Any) -> Iterator[str]:
+    """The models in a description, nested ones included."""
+    if isinstance(description, dict):
+        yield from [description["model"]] if "model" in description else []
+        description = list(description.values())
+    if isinstance(description, list):
+        for entry in description:
+            yield from _names(entry)
+
+
+def _digest(contents: Iterable[bytes]) -> str:
+    return hashlib.sha256(b"\0".join(contents)).hexdigest()
