@@ -1,0 +1,1 @@
+"""recbench beside the fastest other libraries: `python -m benchmarks.peers --help`."""

@@ -1,0 +1,56 @@
+"""The figure of the times: a panel per dataset, a line per job."""
+
+from collections.abc import Sequence
+from pathlib import Path
+
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.ticker import NullLocator
+
+from benchmarks.common import Row
+from benchmarks.peers.jobs import JOBS
+from benchmarks.peers.sides import THREADS
+from benchmarks.peers.tables import by_dataset, speedup
+
+# Okabe and Ito's colors; the shapes tell the sides apart in gray too.
+OURS = {"color": "#0072B2", "marker": "o", "label": "recbench"}
+PEER = {"color": "#E69F00", "marker": "D", "label": "Peer (in parentheses)"}
+
+
+def draw(rows: Sequence[Row], path: Path) -> None:
+    panels = by_dataset(rows)
+    jobs = [name for name in JOBS if any(row["job"] == name for row in rows)]
+    figure = Figure((3.8 + 2.9 * len(panels), 1.3 + 0.34 * len(jobs)), layout="constrained")
+    all_axes = figure.subplots(1, len(panels), sharey=True, squeeze=False)[0]
+    for axes, (dataset, group) in zip(all_axes, panels.items(), strict=True):
+        _draw_panel(axes, group, jobs)
+        axes.set_title(dataset, fontsize=11, fontweight="bold")
+    labels = [f"{JOBS[name].title} ({JOBS[name].peer.name})" for name in jobs]
+    all_axes[0].set_yticks(range(len(jobs)), labels)
+    all_axes[0].set_ylim(len(jobs) - 0.5, -0.5)
+    legend = all_axes[0].get_legend_handles_labels()
+    figure.legend(*legend, loc="outside upper right", ncols=2, frameon=False, fontsize=9)
+    path.parent.mkdir(exist_ok=True)
+    figure.savefig(path, dpi=200)
+
+
+def _draw_panel(axes: Axes, rows: Sequence[Row], jobs: list[str]) -> None:
+    places = [jobs.index(row["job"]) for row in rows]
+    ours = [float(row["recbench_seconds"]) for row in rows]
+    peer = [float(row["peer_seconds"]) for row in rows]
+    axes.hlines(places, ours, peer, color="0.7", linewidth=2)
+    axes.plot(ours, places, linestyle="", markersize=7, zorder=3, **OURS)
+    axes.plot(peer, places, linestyle="", markersize=6, **PEER)
+    for row, place, slower in zip(rows, places, map(max, ours, peer), strict=True):
+        axes.annotate(
+            speedup(row), (slower, place), (7, 0), textcoords="offset points", va="center", size=9
+        )
+    axes.set_xscale("log")
+    shortest, longest = min(ours + peer) / 2, max(ours + peer) * 2
+    axes.set_xlim(shortest, longest * (longest / shortest) ** 0.2)  # Room for the labels.
+    axes.xaxis.set_major_formatter("{x:g}")
+    axes.xaxis.set_minor_locator(NullLocator())
+    axes.set_xlabel(f"Seconds on {THREADS} threads (log scale)", fontsize=9)
+    axes.tick_params(left=False, labelsize=9)
+    axes.grid(axis="x", color="0.92")
+    axes.spines[["top", "right", "left"]].set_visible(False)

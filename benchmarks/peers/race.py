@@ -1,0 +1,103 @@
+"""Running a job's two sides in turn, each in a process of its own."""
+
+import os
+import subprocess
+import sys
+import time
+from contextlib import closing
+from pathlib import Path
+from statistics import median
+from tempfile import TemporaryDirectory
+
+import numpy as np
+
+from benchmarks.common import ROOT, Row, describe_machine
+from benchmarks.peers.jobs import MAIN_DATASET, Job
+from benchmarks.peers.scoring import BenchmarkError
+from benchmarks.peers.sides import THREADS
+from benchmarks.peers.split import Split
+
+ENOUGH_SECONDS = 30  # A side whose runs have taken this long, untimed steps too, is done.
+THREAD_VARIABLES = (
+    "OMP_NUM_THREADS",
+    "OPENBLAS_NUM_THREADS",
+    "MKL_NUM_THREADS",
+    "VECLIB_MAXIMUM_THREADS",
+    "LK_NUM_THREADS",
+)
+
+
+class Contestant:
+    """A warmed-up worker process, and the times and scores of its runs so far."""
+
+    def __init__(self, python: Path, side: str, job: Job, split_path: Path) -> None:
+        self.side, self.job = side, job
+        self.spent = 0.0
+        self.seconds: list[float] = []
+        self.scores: list[float | None] = []
+        self.output = split_path.with_name(f"{side}.npy")
+        self.log = split_path.with_name(f"{side}.log")
+        arguments = [side, job.name.replace("-", "_"), split_path, self.output]
+        with self.log.open("w") as log:
+            self.process = subprocess.Popen(
+                [python, "-m", "benchmarks.peers.worker", *arguments],
+                cwd=ROOT,
+                env=os.environ | dict.fromkeys(THREAD_VARIABLES, str(THREADS)),
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                text=True,
+            )
+        self._reply()
+
+    def run(self, split: Split) -> None:
+        start = time.monotonic()
+        print(file=self.process.stdin, flush=True)
+        self.seconds.append(float(self._reply()))
+        self.spent += time.monotonic() - start
+        try:
+            self.scores.append(self.job.score(np.load(self.output), split))
+        except BenchmarkError as error:
+            raise BenchmarkError(f"{self.side}: {error}") from None
+
+    def rmse(self) -> str:
+        return "" if None in self.scores else f"{median(self.scores):.4f}"
+
+    def close(self) -> None:
+        self.process.kill()
+        self.process.communicate()
+
+    def _reply(self) -> str:
+        if reply := self.process.stdout.readline():
+            return reply
+        status = self.process.wait()
+        raise BenchmarkError(f"{self.side} exited with {status}:\n{self.log.read_text()[-2000:]}")
+
+
+def race(job: Job, dataset: str, split: Split, repeats: int) -> Row:
+    """A row of `peers.csv`: the medians of alternating runs."""
+    peer_python = job.peer.install()
+    with TemporaryDirectory() as folder:
+        split.save(path := Path(folder, "split.npz"))
+        with (
+            closing(Contestant(Path(sys.executable), "recbench", job, path)) as ours,
+            closing(Contestant(peer_python, job.peer.side, job, path)) as peer,
+        ):
+            for contestant in [ours, peer] * repeats:
+                if contestant.spent < ENOUGH_SECONDS:
+                    contestant.run(split)
+    return {
+        "dataset": dataset,
+        "job": job.name,
+        "peer": job.peer.name,
+        "peer_version": job.peer.version,
+        "peer_seconds": f"{median(peer.seconds):.4g}",
+        "recbench_seconds": f"{median(ours.seconds):.4g}",
+        "peer_rmse": peer.rmse(),
+        "recbench_rmse": ours.rmse(),
+        "ratio": f"{median(peer.seconds) / median(ours.seconds):.2f}",
+        "target": job.target if dataset == MAIN_DATASET else 1,
+        "peer_runs": len(peer.seconds),
+        "recbench_runs": len(ours.seconds),
+        "machine": describe_machine(),
+    }
