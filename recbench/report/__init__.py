@@ -1,0 +1,1 @@
+"""Figures, tables, pages and verdicts, made from stored results alone."""

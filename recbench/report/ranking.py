@@ -1,17 +1,176 @@
 """The ranking of a run's models, as text cells that any format can set."""
 
+from collections.abc import Iterator
 from dataclasses import dataclass
+from enum import Enum
+from math import inf, isnan
+from typing import NamedTuple
 
-from recbench.experiment.results import Results
+from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.statistics import CONFIDENCE
+from recbench.experiment.results import MAX_COMPARED, Results
+from recbench.report import wording
+from recbench.report.variants import (
+    SIGNIFICANCE,
+    Measure,
+    Variant,
+    asked_measures,
+    by_label,
+    paired_tests,
+    variants_of,
+)
+
+_COVERAGES = [Measure("test_coverage"), Measure("unaided_coverage")]
+_SHORT_TITLES = {
+    "test_coverage": "Covered %",
+    "unaided_coverage": "Unaided %",
+    "coverage": "Coverage %",
+    "fit_seconds": "Fit s",
+    "predict_seconds": "Predict s",
+}
+_NOTES = {
+    "test_coverage": "Covered: the share of test ratings predicted; errors count only these.",
+    "unaided_coverage": "Unaided: the share predicted before the fallback.",
+}
+
+
+class Standing(Enum):
+    """How a value compares with the best in its column, and the sign for that."""
+
+    PLAIN = ""
+    BEST = "*"
+    TIED = "†"
+    UNTESTED = "‡"
+
+
+_LEGEND = {
+    Standing.TIED: "†: not significantly different from the best (paired t-test over users, "
+    f"Holm-corrected p of {SIGNIFICANCE} or more).",
+    Standing.UNTESTED: "‡: not tested against the best.",
+}
+
+
+class Cell(NamedTuple):
+    text: str
+    standing: Standing = Standing.PLAIN
+
+    @property
+    def bold(self) -> bool:
+        return self.standing is Standing.BEST
+
+    @property
+    def sign(self) -> str:
+        """For formats that set the best in bold."""
+        return "" if self.bold else self.standing.value
 
 
 @dataclass(frozen=True)
 class RankingTable:
+    """`header`, `rows` and `caption` suit a terminal. The rest is for documents."""
+
     header: list[str]
-    rows: list[list[str]]
-    caption: str
+    titles: list[str]
+    cells: list[list[Cell]]
+    remarks: str
+
+    @property
+    def rows(self) -> list[list[str]]:
+        marked = [any(c.standing.value for c in column) for column in zip(*self.cells, strict=True)]
+        return [
+            [
+                cell.text + cell.standing.value.ljust(room and bool(cell.text))
+                for cell, room in zip(row, marked, strict=True)
+            ]
+            for row in self.cells
+        ]
+
+    @property
+    def caption(self) -> str:
+        return self.explained(best=Standing.BEST.value)
+
+    def explained(self, best: str = "Bold") -> str:
+        """The remarks, and the meaning of each mark that occurs."""
+        used = {cell.standing for row in self.cells for cell in row}
+        legend = {Standing.BEST: f"{best}: the best in its column.", **_LEGEND}
+        return " ".join([self.remarks, *(legend[mark] for mark in legend if mark in used)])
 
 
 def ranking(results: Results) -> RankingTable:
-    rows = [[results.name(r), r["metric"], str(r["value"])] for r in results.summary]
-    return RankingTable(["Model", "Metric", "Value"], rows, "")
+    every = variants_of(results)
+    shown, measures = ranked(results, every), _columns(results, every)
+    columns = [
+        [Cell(variant.name) for variant in shown],
+        *(_cells(results, shown, measure) for measure in measures),
+    ]
+    for place, variant in enumerate(shown):
+        if variant.failed:
+            columns[1][place] = Cell("failed")
+    names = [f"{m.name}@{m.top_n}" if m.top_n else m.name for m in measures]
+    return RankingTable(
+        header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
+        titles=["Model", *(_SHORT_TITLES.get(m.name, m.title) for m in measures)],
+        cells=[list(row) for row in zip(*columns, strict=True)],
+        remarks=" ".join(_remarks(results, measures, abridged=len(shown) < len(every))),
+    )
+
+
+def ranked(results: Results, variants: list[Variant]) -> list[Variant]:
+    """Best first. Of a long sweep, each label's best and one of its failures."""
+    measures = asked_measures(results)
+    order = sorted(variants, key=lambda v: (v.failed, *map(v.loss, measures)))
+    if len(order) <= MAX_COMPARED:
+        return order
+    parts = ([v for v in order if v.failed == failed] for failed in (False, True))
+    return [group[0] for part in parts for group in by_label(part).values()]
+
+
+def _columns(results: Results, variants: list[Variant]) -> list[Measure]:
+    asked = asked_measures(results)
+    errors = [place for place, measure in enumerate(asked) if measure.metric.kind == "error"]
+    if errors:
+        stored = [c for c in _COVERAGES if any(c in variant.estimates for variant in variants)]
+        asked[errors[-1] + 1 : errors[-1] + 1] = stored
+    return [*dict.fromkeys(asked), Measure("fit_seconds"), Measure("predict_seconds")]
+
+
+def _cells(results: Results, variants: list[Variant], measure: Measure) -> list[Cell]:
+    estimates = [variant.estimate(measure) for variant in variants]
+    if measure.name not in METRICS:
+        return [Cell(wording.seconds(estimate.value)) for estimate in estimates]
+    if measure.metric.kind == "coverage":
+        return [Cell(wording.percent(estimate.value)) for estimate in estimates]
+    reaches = [estimate.high - estimate.value for estimate in estimates]
+    digits = wording.digits_for(min((reach for reach in reaches if reach > 0), default=0))
+    texts = [
+        " ± ".join(wording.decimal(part, digits) for part in (value, reach) if not isnan(part))
+        for (value, _, _), reach in zip(estimates, reaches, strict=True)
+    ]
+    return list(map(Cell, texts, _standings(results, variants, measure)))
+
+
+def _standings(results: Results, variants: list[Variant], measure: Measure) -> Iterator[Standing]:
+    rivals = [variant for variant in variants if variant.loss(measure) < inf]
+    best = min(variants, key=lambda variant: variant.loss(measure))
+    tests = paired_tests(results, measure)
+    for variant in variants:
+        if measure.metric.descriptive or len(rivals) < 2 or variant not in rivals:
+            yield Standing.PLAIN
+        elif variant.loss(measure) == best.loss(measure):
+            yield Standing.BEST
+        elif test := tests.get(frozenset((best.name, variant.name))):
+            yield Standing.PLAIN if test["p_holm"] < SIGNIFICANCE else Standing.TIED
+        else:
+            yield Standing.UNTESTED
+
+
+def _remarks(results: Results, measures: list[Measure], *, abridged: bool) -> Iterator[str]:
+    splits = results.run["protocol"]["splits"]
+    over = "One split" if splits == 1 else f"Means of {splits} splits"
+    yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
+    uncertain = any(m.name in METRICS and m.metric.kind != "coverage" for m in measures)
+    yield over + f"; ± gives a {CONFIDENCE:.0%} interval over users" * uncertain + "."
+    if abridged:
+        yield "A swept model is shown at its best value, picked on the test set, which flatters it."
+    yield from (_NOTES[measure.name] for measure in measures if measure.name in _NOTES)
+    if not results.run["config"]["timing"]:
+        yield "Times are rough."

@@ -1,0 +1,86 @@
+"""`plot`, `claims` and `diff`: the commands that only read stored results."""
+
+from pathlib import Path
+
+import click
+
+from recbench.cli import FAILED, options
+from recbench.cli.output import show
+from recbench.core.progress import listener
+from recbench.core.table import Table
+from recbench.report.differences import COLUMNS, LIST_TOLERANCE, TOLERANCE, Diff
+from recbench.report.folders import read_checked, results_folders
+
+FOLDER = click.Path(path_type=Path)
+
+
+@click.command()
+@click.argument("paths", nargs=-1, required=True, type=FOLDER, metavar="DIR...")
+@options.quiet
+def plot(paths: tuple[Path, ...]) -> int:
+    """Redraw figures, ranking tables and report.html from stored results. Nothing is fitted.
+
+    DIR is a results folder, or a folder of several.
+    """
+    from recbench import api
+
+    folders = [folder for path in paths for folder in results_folders(path)]
+    for folder in folders:
+        read_checked(folder)
+    for folder in folders:
+        api.plot(folder)
+        listener.get().say(f"Redrew {folder}/.")
+    return 0
+
+
+@click.command()
+@click.argument("folder", default="results", type=FOLDER, metavar="[DIR]")
+@options.quiet
+def claims(folder: Path) -> int:
+    """Judge the thesis's ten claims from the results under DIR, and write DIR/claims.md.
+
+    DIR is `results` unless given. A claim that fails is a finding, so the exit status is still 0.
+    """
+    from recbench.report.claims import PAGE, write_claims
+    from recbench.report.thesis import Thesis
+
+    thesis = Thesis(folder)
+    findings = write_claims(thesis)
+    rows = [
+        {"claim": claim.number, "verdict": finding.verdict, "statement": claim.statement}
+        for claim, finding in findings.items()
+    ]
+    show(Table.of(rows, rows[0]))
+    gaps = dict.fromkeys(finding.remark for finding in findings.values() if not finding.checks)
+    for note in (*thesis.departures(), *gaps):
+        listener.get().say(f"Note: {note}")
+    listener.get().say(f"Wrote {folder / PAGE}, with the rules and the numbers.")
+    return 0
+
+
+@click.command()
+@click.argument("old", type=FOLDER)
+@click.argument("new", type=FOLDER)
+@click.option(
+    "--tolerance",
+    type=float,
+    metavar="X",
+    help=f"The largest change that passes. The default allows for another machine: {TOLERANCE} "
+    f"(relative above 1), or one user's share of a list metric, up to {LIST_TOLERANCE}.",
+)
+@click.option("--worse-only", is_flag=True, help="Let improvements pass.")
+@options.quiet
+def diff(old: Path, new: Path, tolerance: float | None, worse_only: bool) -> int:
+    """Compare the metrics of two results folders, or of two folders of several, never the times.
+
+    Lists what moved, is missing or newly failed, and exits with 1 if anything did. What only NEW
+    has is no difference.
+    """
+    found = Diff(tolerance, worse_only)
+    found.compare(old, new)
+    if found.problems:
+        show(Table.of(found.problems, COLUMNS))
+    for note in found.notes:
+        listener.get().say(f"Note: {note}")
+    listener.get().say(f"Values compared: {found.compared:,}. Problems: {len(found.problems):,}.")
+    return FAILED if found.problems else 0

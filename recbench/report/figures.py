@@ -1,0 +1,58 @@
+"""Which figures a run gets: those in its config, or else the ones that have something to say."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import PureWindowsPath
+
+from recbench.core.errors import InputError
+from recbench.experiment.results import RECORD, Results
+from recbench.report.charts import Chart, against, by_ratings, standings
+from recbench.report.ranking import ranked
+from recbench.report.variants import Variant, asked_measures, takes_top_n, variants_of
+
+TIME_FIGURE = "against_time"
+BREAKDOWN_FIGURES = {"user": "by_user_activity", "item": "by_item_popularity"}
+
+
+def charts_of(results: Results) -> dict[str, Chart]:
+    """By the name of their files."""
+    wanted, variants = results.run["config"]["figures"], variants_of(results)
+    if wanted is None:
+        charts = {name: chart for name, chart in _chosen(results, variants) if _compares(chart)}
+    else:
+        charts = {}
+        for name, figure in wanted.items():
+            drawn = [v for v in variants if not figure["models"] or v.label in figure["models"]]
+            chart = against(results, drawn, figure["x"], figure["y"])
+            charts[name] = replace(chart, title=figure["title"])
+    for name in charts:
+        if PureWindowsPath(name).name != name:  # it knows both kinds of slash
+            raise InputError(f"{RECORD}: the figure '{name}' cannot name a file. Rename it.")
+    return charts
+
+
+def _chosen(results: Results, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
+    config, measures = results.run["config"], asked_measures(results)
+    first, best = measures[0], ranked(results, variants)
+    settings = dict.fromkeys(name for names in results.run["swept"].values() for name in names)
+    for setting in settings:
+        yield f"{first.name}_by_{setting}", against(results, variants, setting, first.name)
+    for name in config["metrics"]:
+        if takes_top_n(name) and len(config["top_n"]) > 1:
+            yield f"{name}_by_top_n", against(results, best, "top_n", name)
+    if not settings:
+        # Errors and lists often order the models differently; two errors seldom do.
+        leading = {measure.metric.kind: measure for measure in reversed(measures)}
+        for measure in measures:
+            if measure in leading.values():
+                yield measure.name, standings(best, measure)
+    if len(config["models"]) > 1 and not first.top_n:
+        yield TIME_FIGURE, against(results, best, "seconds", first.name)
+    if first.metric.kind == "error" and not settings:
+        for by, name in BREAKDOWN_FIGURES.items():
+            if len((chart := by_ratings(results, by)).categories) > 1:
+                yield name, chart
+
+
+def _compares(chart: Chart) -> bool:
+    return sum(y.value >= 0 for curve in chart.curves for y in curve.ys) > 1

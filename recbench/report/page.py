@@ -1,0 +1,127 @@
+"""report.html: one page that needs no other file and no network."""
+
+from base64 import b64encode
+from collections import Counter, defaultdict
+from collections.abc import Mapping
+from pathlib import Path
+
+import yaml
+
+from recbench.core.table import as_text
+from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.statistics import CONFIDENCE
+from recbench.experiment.results import MAX_COMPARED, Results
+from recbench.report import wording
+from recbench.report.charts import Chart, by_ratings
+from recbench.report.figures import BREAKDOWN_FIGURES, TIME_FIGURE
+from recbench.report.ranking import RankingTable, ranked
+from recbench.report.variants import (
+    SIGNIFICANCE,
+    TIME_TITLES,
+    Measure,
+    asked_measures,
+    paired_tests,
+    variants_of,
+)
+from recbench.report.wording import Sheet
+
+
+def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], folder: Path) -> str:
+    """`folder` holds the charts' PNG files."""
+    from jinja2 import Environment, PackageLoader, StrictUndefined
+
+    environment = Environment(
+        loader=PackageLoader("recbench.report", "."),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+        keep_trailing_newline=True,
+    )
+    config = results.run["config"]
+    return environment.get_template("page.html.jinja").render(
+        results.run,
+        data_name=wording.data_name(results),
+        failures=results.failures,
+        ranking=table,
+        charts=charts,
+        images={n: b64encode((folder / f"{n}.png").read_bytes()).decode() for n in charts},
+        time_figure=TIME_FIGURE,
+        breakdown_figures=BREAKDOWN_FIGURES,
+        metrics=[METRICS[name] for name in dict.fromkeys(r["metric"] for r in results.summary)],
+        comparisons={m.title: s for m in asked_measures(results) if (s := _pairs(results, m)).rows},
+        chosen=_chosen(results),
+        times=_times(results),
+        breakdowns={by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
+        config_yaml=yaml.safe_dump(
+            config, sort_keys=False, allow_unicode=True, default_flow_style=None
+        ),
+        confidence=f"{CONFIDENCE:.0%}",
+        significance=SIGNIFICANCE,
+        max_compared=MAX_COMPARED,
+    )
+
+
+def _pairs(results: Results, measure: Measure) -> Sheet:
+    """Each pair with its better model first, in the order of the ranking."""
+    order = sorted(variants_of(results), key=lambda variant: variant.loss(measure))
+    places = {variant.name: place for place, variant in enumerate(order)}
+    rows = []
+    for test in paired_tests(results, measure).values():
+        names = [test["first"], test["second"]]
+        gap, low, high = test["difference"], test["low"], test["high"]
+        if (gap > 0) != measure.metric.higher_is_better:
+            names.reverse()
+        lead = f"{wording.decimal(abs(gap))} ± {wording.decimal((high - low) / 2)}"
+        found = "yes" if test["p_holm"] < SIGNIFICANCE else "no"
+        rows.append([*names, lead, wording.p_value(test["p_holm"]), found, f"{test['users']:,}"])
+    rows.sort(key=lambda row: (places[row[0]], places[row[1]]))
+    return Sheet(["Ahead", "Behind", "By", "Corrected p", "Significant", "Users"], rows)
+
+
+def _chosen(results: Results) -> Sheet:
+    """What tuning chose, and in how many splits."""
+    models = results.run["config"]["models"]
+    wins: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
+    for row in results.tuning:
+        for setting in models[row["label"]]["tune"] if row["chosen"] else ():
+            wins[row["label"], results.name(row), setting][as_text(row[setting]) or "null"] += 1
+    rows = [
+        [
+            name,
+            setting,
+            ", ".join(f"{value} ({count})" for value, count in counts.most_common()),
+            ", ".join(as_text(value) or "null" for value in models[label]["tune"][setting]),
+        ]
+        for (label, name, setting), counts in wins.items()
+    ]
+    return Sheet(["Model", "Setting", "Chosen (in how many splits)", "Tried"], rows)
+
+
+def _times(results: Results) -> Sheet:
+    """Fastest first, saying which models no faster one matches."""
+    first = asked_measures(results)[0]
+    working = [v for v in ranked(results, variants_of(results)) if v.estimate(first).value >= 0]
+    working.sort(key=lambda variant: variant.value("seconds"))
+    rows = [
+        [
+            variant.name,
+            wording.seconds(variant.value("seconds")),
+            wording.decimal(variant.estimate(first).value),
+            "yes" if all(variant.loss(first) < v.loss(first) for v in working[:place]) else "no",
+        ]
+        for place, variant in enumerate(working)
+    ]
+    return Sheet(["Model", TIME_TITLES["seconds"], first.title, "Beats all faster ones"], rows)
+
+
+def _breakdown(results: Results, by: str) -> Sheet:
+    chart = by_ratings(results, by)
+    rows = [[c.name, *(wording.decimal(y.value, 3) for y in c.ys)] for c in chart.curves]
+    counts: dict[int, int] = defaultdict(int)
+    for row in results.breakdown:
+        if row["by"] == by:
+            counts[row["from"]] = max(counts[row["from"]], row["count"])
+    if rows:
+        rows.append(["Predictions, at most", *(f"{counts[band]:,}" for band in sorted(counts))])
+    return Sheet([chart.y_title, *chart.categories], rows)
