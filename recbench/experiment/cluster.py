@@ -57,7 +57,7 @@ class Cluster:
                 self._client.submit(_attempt_on_worker, fit, self.supplies.name, pure=False): fit
                 for fit in fits[batch]
             }
-            for future in as_completed(list(running)):
+            for future in as_completed(list(running), loop=self._client.loop):
                 try:
                     result = future.result()
                 except KilledWorker:

@@ -14,6 +14,9 @@ from recbench.models.factors import FactorModel
 from recbench.models.ridge import solve_ridge, with_intercept
 from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, given_or
 
+# The power of n, and the usual λ for the factors (per unit of spread) and for the biases.
+PENALTIES = {"per-vector": (0, 15, 5), "per-root": (0.5, 1.15, 1), "per-rating": (1, 0.08, 0.02)}
+
 
 class ALS(FactorModel):
     """Ridge regressions of the users on the items' factors, then the reverse, in turn."""
@@ -25,8 +28,10 @@ class ALS(FactorModel):
         epochs: Epochs = 15
         regularization: Penalty = None
         bias_regularization: BiasPenalty = None
-        penalty: Literal["per-vector", "per-rating"] = Field(
-            default="per-vector", description="Whether λ counts once per vector or per rating"
+        penalty: Literal["per-vector", "per-root", "per-rating"] | None = Field(
+            default=None,
+            description="λ counts 1, √n or n times for a vector with n ratings; "
+            "unset, per-vector if `regularization` is set, else per-root",
         )
         biases: bool = Field(default=True, description="Learn user and item biases too")
 
@@ -53,14 +58,15 @@ class ALS(FactorModel):
     def _solve(self, ratings: Ratings, others: Reals, offsets: Floats) -> tuple[Singles, Floats]:
         """One side's factors and biases, given the other side's."""
         s = self.settings
-        per_rating = s.penalty == "per-rating"
-        usual, usual_for_bias = (0.06, 0.02) if per_rating else (12, 5)
+        kind = s.penalty or ("per-root" if s.regularization is None else "per-vector")
+        power, usual, usual_for_bias = PENALTIES[kind]
         penalty = np.full(s.factors, given_or(s.regularization, usual * self.train.deviation))
         if s.biases:
             others = with_intercept(others)
             penalty = np.append(
                 penalty, given_or(s.bias_regularization, given_or(s.regularization, usual_for_bias))
             )
-        solved = solve_ridge(ratings, others, penalty, item_offsets=offsets, per_rating=per_rating)
+        weights = ratings.user_counts**power
+        solved = solve_ridge(ratings, others, penalty, item_offsets=offsets, weights=weights)
         biases = solved[:, -1].astype(float) if s.biases else np.zeros(len(solved))
         return solved[:, : s.factors].copy(), biases

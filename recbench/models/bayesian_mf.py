@@ -16,7 +16,7 @@ from recbench.models.settings import Epochs, Factors
 # The Normal-Wishart hyperprior, for ratings of deviation 1: how many vectors its zero mean
 # counts as, and the scatter that it adds in each direction.
 PRIOR_VECTORS = 2
-PRIOR_SCATTER = 1.0
+PRIOR_SCATTER = 3.0
 NOISE_SAMPLE = 200_000
 """About how many ratings estimate the noise in a sweep."""
 
@@ -67,11 +67,19 @@ class BayesianMF(FactorModel):
         return ratings.with_values((ratings.values - self.train.mean) / self.train.deviation)
 
     def _restore_scale(self, users: Reals) -> None:
-        spread, items = self.train.deviation, self.item_vectors
-        biases = (spread * side[:, -1].astype(float) for side in (users, items))
-        self.biases = Biases(self.train.mean, *biases)
+        """Also center the vectors, so that zeros are right for whoever has no ratings."""
+        typical_user, typical_item = self.prior_mean, self.item_vectors.mean(axis=0)
+        p, q = users - typical_user, self.item_vectors - typical_item
+        p[self.cold_users] = q[self.cold_items] = 0
+        spread = self.train.deviation
+        shift = typical_user[:-1] @ typical_item[:-1] + typical_user[-1] + typical_item[-1]
+        self.biases = Biases(
+            self.train.mean + spread * float(shift),
+            spread * (p[:, -1] + p[:, :-1] @ typical_item[:-1]),
+            spread * (q[:, -1] + q[:, :-1] @ typical_user[:-1]),
+        )
         self.user_factors, self.item_factors = (
-            (math.sqrt(spread) * side[:, :-1]).astype(np.float32) for side in (users, items)
+            (math.sqrt(spread) * side[:, :-1]).astype(np.float32) for side in (p, q)
         )
 
 

@@ -80,7 +80,7 @@ class BiasedMF(FactorModel):
             with_intercept(self.item_factors),
             np.append(np.full(self.settings.factors, penalty), bias_penalty),
             item_offsets=self.biases.mean + self.biases.items,
-            per_rating=True,
+            weights=newcomers.user_counts,
         )
         self.biases = Biases(self.biases.mean, solved[:, -1].astype(float), self.biases.items)
         self.user_factors = solved[:, :-1].copy()
@@ -88,7 +88,7 @@ class BiasedMF(FactorModel):
     @property
     def _penalties(self) -> tuple[float, float]:
         given = self.settings.regularization
-        return given_or(given, 0.05 * self.train.deviation), given_or(
+        return given_or(given, 0.04 * self.train.deviation), given_or(
             self.settings.bias_regularization, given_or(given, 0.05)
         )
 

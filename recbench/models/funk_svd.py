@@ -36,8 +36,8 @@ class FunkSVD(FactorModel):
     name = "funk-svd"
 
     class Settings(settings.Settings):
-        factors: Factors = 20
-        epochs: Epochs = 100
+        factors: Factors = 30
+        epochs: Epochs = 60
         learning_rate: Rate = None
         regularization: Penalty = None
         annealing: float = Field(
@@ -140,7 +140,7 @@ class FunkSVD(FactorModel):
         self.biases = NORMALIZATIONS[self.settings.normalize].fold_in(self.biases, newcomers)
         penalty = np.full(self.item_factors.shape[1], self._regularization)
         left = self.biases.residuals(newcomers)
-        solved = solve_ridge(left, self.item_factors, penalty, per_rating=True)
+        solved = solve_ridge(left, self.item_factors, penalty, weights=newcomers.user_counts)
         self.user_factors = solved.astype(np.float64)
 
     def history(self) -> list[Row]:

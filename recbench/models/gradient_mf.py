@@ -72,4 +72,4 @@ class GradientMF(FactorModel):
 
     @property
     def _regularization(self) -> float:
-        return given_or(self.settings.regularization, 10 * self.train.deviation)
+        return given_or(self.settings.regularization, 12 * self.train.deviation)

@@ -26,7 +26,7 @@ class Regression(FactorModel):
             default="items", description="Whose features are given"
         )
         regularization: float = Field(
-            default=10, ge=0, description="The penalty λ, once per vector"
+            default=15, ge=0, description="The penalty λ, once per vector"
         )
         intercept: bool = Field(default=True, description="Add a constant that is not penalized")
 

@@ -1,6 +1,7 @@
 """The one ridge solver: a regression per user, on features of the items that the user rated."""
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recbench.core.arrays import Reals, Singles, aligned_zeros, blocks
 from recbench.core.threads import spread
@@ -17,14 +18,14 @@ def solve_ridge(
     penalty: Reals,
     *,
     item_offsets: Reals | float = 0.0,
-    per_rating: bool = False,
+    weights: ArrayLike = 1,
     prior_mean: Reals | None = None,
     noise: Singles | None = None,
 ) -> Singles:
     """For each user, the x of least Σ (r - offset - f·x)² + (x - prior_mean)' penalty (x - ...).
 
-    `features` is items x size. `penalty` is a matrix or its diagonal, and counts once per user,
-    or `per_rating`. With `noise`, users x size of deviation s, x is instead a draw from the
+    `features` is items x size. `penalty` is a matrix or its diagonal, and is multiplied by
+    each user's weight. With `noise`, users x size of deviation s, x is instead a draw from the
     posterior when the ratings' errors have deviation s.
     """
     size = features.shape[1]
@@ -37,14 +38,14 @@ def solve_ridge(
     if prior_mean is not None:
         prior[used, -1] = prior[used, used] @ prior_mean
     offsets = np.full(len(features), item_offsets, dtype=np.float32)
-    weights = np.full(ratings.n_users, ratings.user_counts if per_rating else 1, dtype=np.float32)
+    scales = np.full(ratings.n_users, weights, dtype=np.float32)
     solutions = np.zeros((ratings.n_users, size), dtype=np.float32) if noise is None else noise
     starts = ratings.starts
 
     def solve(users: slice) -> None:
         scratch = aligned_zeros(width + 1 + max(32, BATCH_BYTES // (4 * width)), width)
         rows = starts[users.start : users.stop + 1], ratings.items, ratings.values
-        loops.solve_ridge(*rows, padded, offsets, prior, weights[users], scratch, solutions[users])
+        loops.solve_ridge(*rows, padded, offsets, prior, scales[users], scratch, solutions[users])
 
     work = starts + size * np.arange(len(starts))  # a solve costs as much as `size` ratings
     spread(solve, blocks(work, max(size, 2**27 // width**2)))

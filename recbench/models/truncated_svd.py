@@ -23,7 +23,7 @@ class TruncatedSVD(FactorModel):
     nests = "factors"
 
     class Settings(settings.Settings):
-        factors: Factors = 20
+        factors: Factors = 10
         fill: Literal["zero", "item-mean", "user-mean"] = Field(
             default="item-mean", description="What stands in for a missing rating"
         )

@@ -23,7 +23,7 @@ class UVDecomposition(FactorModel):
     name = "uv-decomposition"
 
     class Settings(settings.Settings):
-        factors: Factors = 2
+        factors: Factors = 1
         epochs: Epochs = 20
         order: Literal["rows", "random"] = Field(
             default="rows", description="All of U row by row, then V; or shuffled each epoch"

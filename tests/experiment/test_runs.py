@@ -1,0 +1,266 @@
+"""Whole runs through the Python API: their tables, the cache, and the results folder."""
+
+import errno
+import json
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pytest
+from pytest import approx
+from support import csv_rows, made_up, write_config, write_ratings
+
+import recbench
+from recbench import InputError
+from recbench.api import Batch, Options
+from recbench.experiment import executors
+from recbench.experiment.chosen import chosen_settings
+from recbench.experiment.folder import ResultsFolder
+
+MODELS = {
+    "k-NN": {"model": "user-knn", "k": [2, 10]},
+    "Funk": {"model": "funk-svd", "factors": [1, 3], "epochs": 20},
+    "MF": {"model": "biased-mf", "factors": 4, "tune": {"regularization": [0.01, 0.1, 50]}},
+}
+DIVERGES = {"model": "biased-mf", "learning_rate": 9}
+
+
+def statuses(results):
+    return {fit["status"] for fit in results.run["fits"]}
+
+
+def contents(folder):
+    return {file.name: file.read_bytes() for file in folder.iterdir()}
+
+
+def test_the_tables(workdir):
+    metrics = ["mae", "catalog_recall"]
+    config = write_config(workdir, models=MODELS, metrics=metrics, top_n=[1, 5], predictions=True)
+    results, folder = recbench.run(config), workdir / "results/study"
+    assert (folder / "metrics.csv").read_text().splitlines()[0] == (
+        "label,model,split,k,factors,top_n,metric,value,count"
+    )
+    assert len(results.metrics) == 5 * 2 * 4
+    assert results == recbench.Results.read(folder)
+    assert sorted(contents(folder)) == results.run["files"]
+    predictions = csv_rows((folder / "predictions.csv").read_text())
+    assert len(predictions) == 5 * results.run["data"]["ratings"]
+    mine = [p for p in predictions if (p["k"], p["split"]) == ("2", "1") and p["prediction"]]
+    [row] = [r for r in results.metrics if (r["k"], r["split"], r["metric"]) == (2, 1, "mae")]
+    errors = [abs(float(p["rating"]) - float(p["prediction"])) for p in mine]
+    assert (row["value"], row["count"]) == (approx(np.mean(errors)), len(errors))
+    assert [(row["split"], row["factor"]) for row in results.factors[:4]] == [
+        (0, 1),
+        (0, 2),
+        (0, 3),
+        (1, 1),
+    ]
+    one, three = ([r["fit_seconds"] for r in results.timings if r["factors"] == n] for n in (1, 3))
+    assert np.less(one, three).all()
+    assert str(workdir) not in (folder / "run.json").read_text()
+
+
+def test_tuning_picks_the_best_candidate_and_refits_it(workdir):
+    results = recbench.run(write_config(workdir, models=MODELS, split="random"))
+    best = min(results.tuning, key=lambda row: row["value"])
+    assert [row["chosen"] for row in results.tuning] == [row is best for row in results.tuning]
+    settings = chosen_settings(results, "MF", {})
+    assert settings["regularization"] == best["regularization"]
+    direct = recbench.run({"dataset": "ratings.csv", "split": "random", "models": {"MF": settings}})
+    values = [[r["value"] for r in run.metrics if r["label"] == "MF"] for run in (results, direct)]
+    assert values[0] == values[1]
+
+
+def test_a_winner_at_the_edge_of_its_grid_is_noted(workdir):
+    models = {"K": {"model": "user-knn", "tune": {"k": [1, 2, 8]}}}
+    [note] = recbench.run(write_config(workdir, models=models)).run["notes"]
+    assert "k = 8 won in 2 of 2 splits, at the edge" in note
+
+
+def test_numbers_depend_on_neither_threads_nor_other_models_nor_labels(workdir):
+    config, stored = write_config(workdir, models=MODELS), workdir / "results/study/metrics.csv"
+    whole, first = recbench.run(config, jobs=1), stored.read_bytes()
+    recbench.run(config, jobs=3, fresh=True)
+    assert stored.read_bytes() == first
+    alone = recbench.run(write_config(workdir, models={"Other": MODELS["MF"]}), fresh=True)
+    assert [r["value"] for r in alone.metrics] == [r["value"] for r in whole.metrics[-6:]]
+
+
+def test_a_rerun_does_only_what_is_new(workdir):
+    config = write_config(workdir, models=MODELS)
+    assert statuses(recbench.run(config)) == {"done"}
+    assert statuses(recbench.run(config)) == {"cached"}
+    assert statuses(recbench.run(config, fresh=True)) == {"done"}
+    assert statuses(recbench.run(config, overrides=["timing=true"])) == {"done"}
+    other = write_config(workdir, "other", models=MODELS | {"B": "baseline"}, metrics=["rated_f1"])
+    assert {f["label"] for f in recbench.run(other).run["fits"] if f["status"] == "done"} == {"B"}
+
+
+@pytest.mark.parametrize(
+    "override",
+    [
+        "seed=1",
+        "split.folds=3",
+        "models.R.regularization=1",
+        "metrics=novelty",
+        "dataset.scale=[0,5]",
+    ],
+)
+def test_a_changed_setting_is_fitted_again(workdir, override):
+    (workdir / "items.csv").write_text("item,size\n" + "".join(f"{i},{i % 7}\n" for i in range(40)))
+    dataset = {"path": "ratings.csv", "item_file": "items.csv"}
+    config = write_config(workdir, dataset=dataset, models={"R": "regression"})
+    recbench.run(config)
+    assert statuses(recbench.run(config, overrides=[override])) == {"done"}
+    (workdir / "items.csv").write_text("item,size\n" + "".join(f"{i},{i % 5}\n" for i in range(40)))
+    assert statuses(recbench.run(config)) == {"done"}
+    write_ratings(workdir / "ratings.csv", made_up(seed=1))
+    assert statuses(recbench.run(config)) == {"done"}
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b"", lambda b: b[:-99], lambda b: b[:999] + b"?" + b[1000:]]
+)
+def test_a_damaged_entry_is_redone(workdir, private_cache, damage):
+    config = write_config(workdir)
+    first = recbench.run(config)
+    entry = next(private_cache.glob("*.npz"))
+    entry.write_bytes(damage(entry.read_bytes()))
+    again = recbench.run(config)
+    assert (statuses(again), again.metrics) == ({"done", "cached"}, first.metrics)
+    assert (private_cache / ".gitignore").read_text() == "*\n"
+
+
+def test_the_cache_may_be_deleted_during_a_run(workdir, private_cache, monkeypatch):
+    config, run = write_config(workdir, models=MODELS), executors.Local.run
+    first = recbench.run(config)
+    monkeypatch.setattr(
+        executors.Local, "run", lambda *a, **k: (run(*a, **k), shutil.rmtree(private_cache))
+    )
+    assert recbench.run(config, fresh=True).metrics == first.metrics
+
+
+def test_a_dry_run_lists_the_fits_and_writes_nothing(workdir):
+    config = write_config(workdir, models=MODELS)
+    before = Batch([config], Options()).preview()
+    assert not (workdir / "results").exists()
+    assert [fit["status"] for fit in before] == ["to do"] * 10 + ["after tuning"] * 2
+    recbench.run(config)
+    assert [fit["status"] for fit in Batch([config], Options()).preview()] == ["cached"] * 12
+
+
+def test_a_failure_is_recorded_and_never_averaged_away(workdir):
+    class Flaky(recbench.Baseline):
+        name = "flaky"
+
+        def fit(self, ratings, *, seed, split):
+            return super().fit(ratings) if split else 1 / 0
+
+    results = recbench.run(
+        write_config(workdir, models={"A": DIVERGES, "B": "flaky", "C": "baseline"})
+    )
+    assert len(results.failures) == 3
+    assert "Try a learning_rate below 9" in results.failures[0]
+    assert "ZeroDivisionError in test_runs.py, line" in results.failures[1]
+    assert {(r["label"], r["split"]) for r in results.metrics} == {("B", 1), ("C", 0), ("C", 1)}
+    assert {row["label"] for row in results.summary if row["value"] is not None} == {"C"}
+
+
+def test_a_failed_candidate_is_reported_and_not_chosen(workdir):
+    models = {"MF": {"model": "biased-mf", "tune": {"learning_rate": [9, 0.01]}}}
+    results = recbench.run(write_config(workdir, models=models))
+    assert len(results.failures) == 2
+    assert {row["learning_rate"] for row in results.tuning if row["chosen"]} == {0.01}
+
+
+@pytest.mark.parametrize(
+    ("keys", "message"),
+    [
+        ({"models": {"R": "regression"}}, r"line \d+: models.R.known: .*item_file"),
+        ({"threshold": 9}, r"line \d+: threshold: 9 is outside the scale"),
+        ({"split": {"kind": "per-user", "n": 99}}, r"line 2: split: .*no test ratings"),
+        ({"dataset": "absent.csv"}, "absent.csv"),
+    ],
+)
+def test_a_config_that_does_not_suit_its_data_stops_all_before_any_fit(
+    workdir, private_cache, keys, message
+):
+    with pytest.raises(InputError, match=message):
+        Batch([write_config(workdir, "good"), write_config(workdir, **keys)], Options())
+    assert not private_cache.exists()
+
+
+def test_a_fit_that_cannot_fit_in_memory_is_refused(workdir, monkeypatch):
+    monkeypatch.setattr("recbench.core.memory.total_memory", lambda: 10**7)
+    with pytest.raises(InputError, match=r"models.A: this needs about .* GB"):
+        recbench.run(write_config(workdir, models={"A": {"model": "als", "factors": 10_000}}))
+
+
+def test_paths_are_relative_to_the_config_but_overrides_to_the_user(workdir):
+    (workdir / "configs").mkdir()
+    config = write_config(workdir / "configs", dataset="../ratings.csv")
+    assert (
+        recbench.run(config).metrics
+        == recbench.run(config, overrides=["dataset=ratings.csv"]).metrics
+    )
+    assert (workdir / "results/study+dataset=ratings.csv/metrics.csv").exists()
+
+
+def test_a_rerun_replaces_its_own_files_and_no_others(workdir):
+    recbench.run(write_config(workdir, predictions=True))
+    folder = workdir / "results/study"
+    (folder / "notes.txt").write_text("mine")
+    results = recbench.run(write_config(workdir, seed=1))
+    assert sorted(contents(folder)) == sorted([*results.run["files"], "notes.txt"])
+    assert "predictions.csv" not in contents(folder)
+
+    (folder / "predictions.csv").write_text("mine too")
+    before = contents(folder)
+    with pytest.raises(InputError, match=r"predictions.csv: recbench did not write this file"):
+        recbench.run(write_config(workdir, predictions=True), overwrite=True)
+    assert contents(folder) == before
+
+
+def test_another_configs_results_need_overwrite(workdir):
+    recbench.run(write_config(workdir))
+    (workdir / "elsewhere").mkdir()
+    other = write_config(workdir / "elsewhere", dataset="../ratings.csv")
+    with pytest.raises(InputError, match=r"another config \(study.yaml\).*--overwrite"):
+        recbench.run(other)
+    assert recbench.run(other, overwrite=True).run["source"]["file"] == "../../elsewhere/study.yaml"
+
+
+def test_two_runs_cannot_share_a_folder(workdir):
+    with (
+        ResultsFolder(Path("results/study")).locked(),
+        pytest.raises(InputError, match="another run"),
+    ):
+        recbench.run(write_config(workdir))
+
+
+def test_a_full_disk_leaves_the_previous_results(workdir, monkeypatch):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    recbench.run(write_config(workdir))
+    before = contents(workdir / "results/study")
+    monkeypatch.setattr("recbench.api.write_report", full)
+    with pytest.raises(InputError, match="No space left"):
+        recbench.run(write_config(workdir, seed=1))
+    assert contents(workdir / "results/study") == before
+
+
+def test_newer_results_are_refused(workdir):
+    recbench.run(write_config(workdir))
+    record = workdir / "results/study/run.json"
+    record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
+    with pytest.raises(InputError, match="format 99.*Upgrade"):
+        recbench.Results.read(record.parent)
+
+
+def test_labels_stay_text_in_the_tables(workdir):
+    labels = ["=1+1", "'=x", "-5", "../x", 'a,"b"', "007"]
+    results = recbench.run(write_config(workdir, models=dict.fromkeys(labels, "baseline")))
+    assert list(dict.fromkeys(row["label"] for row in results.metrics)) == labels
+    stored = {row["label"] for row in csv_rows(Path("results/study/metrics.csv").read_text())}
+    assert "'=1+1" in stored
