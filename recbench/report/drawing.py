@@ -15,6 +15,7 @@ from matplotlib.backends.backend_agg import FigureCanvasAgg
 from matplotlib.figure import Figure
 from matplotlib.lines import Line2D
 from matplotlib.ticker import LogLocator, MaxNLocator, NullLocator
+from numpy.typing import NDArray
 
 from recbench.experiment.results import Results
 from recbench.report.charts import Chart, Curve
@@ -143,20 +144,27 @@ def _scale_x(axes: Axes, chart: Chart) -> None:
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if crowded else {}
         axes.set_xticks(range(len(chart.categories)), chart.categories, **slant)
         axes.set_xlim(-0.5, len(chart.categories) - 0.5)
-    elif _spans(xs, 15) and np.nanmedian(xs) < np.nanmax(xs) / 3 and len(xs) > 2:
-        # On a linear axis, most of these values would crowd at its start.
+    elif _crowds(xs):
         axes.set_xscale("log")
         _label_log(axes.xaxis, xs)
+    elif _crowds(xs[1:]) and xs[0] == 0:
+        axes.set_xscale("symlog", linthresh=10 ** np.floor(np.log10(xs[1])))
+        axes.xaxis.set_major_formatter("{x:g}")
     elif xs.dtype.kind == "i":
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
-def _spans(values: np.ndarray[Any, Any], ratio: float) -> bool:
+def _crowds(xs: NDArray[Any]) -> bool:
+    """Whether most of these would sit at the start of a linear axis."""
+    return len(xs) > 2 and _spans(xs, 15) and bool(np.nanmedian(xs) < np.nanmax(xs) / 3)
+
+
+def _spans(values: NDArray[Any], ratio: float) -> bool:
     known = values[~np.isnan(values)]
     return bool(len(known) and 0 < ratio * known.min() <= known.max())
 
 
-def _label_log(axis: Axis, values: np.ndarray[Any, Any]) -> None:
+def _label_log(axis: Axis, values: NDArray[Any]) -> None:
     """In plain numbers, since the default labels are mathtext."""
     axis.set_major_locator(LogLocator(subs=(1,) if _spans(values, 1000) else (1, 2, 5)))
     axis.set_major_formatter("{x:g}")

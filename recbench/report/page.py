@@ -39,6 +39,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         keep_trailing_newline=True,
     )
     config = results.run["config"]
+    metrics = dict.fromkeys([*config["metrics"], *(row["metric"] for row in results.summary)])
     return environment.get_template("page.html.jinja").render(
         results.run,
         data_name=wording.data_name(results),
@@ -48,7 +49,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         images={n: b64encode((folder / f"{n}.png").read_bytes()).decode() for n in charts},
         time_figure=TIME_FIGURE,
         breakdown_figures=BREAKDOWN_FIGURES,
-        metrics=[METRICS[name] for name in dict.fromkeys(r["metric"] for r in results.summary)],
+        metrics=[METRICS[name] for name in metrics],
         comparisons={m.title: s for m in asked_measures(results) if (s := _pairs(results, m)).rows},
         chosen=_chosen(results),
         times=_times(results),

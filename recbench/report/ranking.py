@@ -25,8 +25,8 @@ _SHORT_TITLES = {
     "test_coverage": "Covered %",
     "unaided_coverage": "Unaided %",
     "coverage": "Coverage %",
-    "fit_seconds": "Fit s",
-    "predict_seconds": "Predict s",
+    "fit_seconds": "Fit (s)",
+    "predict_seconds": "Predict (s)",
 }
 _NOTES = {
     "test_coverage": "Covered: the share of test ratings predicted; errors count only these.",
