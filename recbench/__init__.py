@@ -6,26 +6,32 @@ Names are imported when first used, so that the command line starts quickly.
 from pkgutil import resolve_name
 from typing import Any
 
-_HOMES = {
-    "FitError": "core.errors",
-    "InputError": "core.errors",
-    "Model": "models.base",
-    "Ratings": "datasets.ratings",
-    "Settings": "models.settings",
-    "load": "datasets.loading",
-    "load_model": "models.storage",
-    "run": "api",
-    "plot": "api",
-    "Results": "experiment.results",
-    "threads": "core.threads",
-}
+from recbench.models.registry import BUILT_IN
+
+_PLACES = [
+    "api:plot",
+    "api:run",
+    "core.errors:FitError",
+    "core.errors:InputError",
+    "core.table:Table",
+    "core.threads:threads",
+    "datasets.loading:load",
+    "datasets.ratings:Ratings",
+    "experiment.results:Results",
+    "models.base:Model",
+    "models.settings:Settings",
+    "models.storage:load_model",
+    *(f"models.{place}" for place in BUILT_IN.values()),
+]
+_PLACE_OF = {place.partition(":")[2]: place for place in _PLACES}
+__all__ = list(_PLACE_OF)
 
 
 def __getattr__(name: str) -> Any:
-    from recbench.models.registry import BUILT_IN
-
-    homes = {place.split(":")[1]: f"models.{place.split(':')[0]}" for place in BUILT_IN.values()}
-    home = _HOMES.get(name) or homes.get(name)
-    if home is None:
+    if name not in _PLACE_OF:
         raise AttributeError(f"module 'recbench' has no attribute '{name}'")
-    return resolve_name(f"recbench.{home}:{name}")
+    return resolve_name(f"recbench.{_PLACE_OF[name]}")
+
+
+def __dir__() -> list[str]:
+    return __all__

@@ -3,7 +3,7 @@
 from typing import Any, TypeAlias
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import DTypeLike, NDArray
 
 Indices: TypeAlias = NDArray[np.int32]
 Offsets: TypeAlias = NDArray[np.int64]
@@ -12,6 +12,8 @@ Singles: TypeAlias = NDArray[np.float32]
 Reals: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.object_]
+
+CACHE_LINE = 64
 
 
 def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
@@ -35,14 +37,26 @@ def blocks(ends: Offsets, size: int) -> list[slice]:
     return list(map(slice, edges[:-1], edges[1:]))
 
 
+def bands(counts: Offsets, number: int) -> Indices:
+    """Each id's band, of `number` consecutive ones that hold about equal shares of `counts`."""
+    starts = offsets(counts)
+    band: Offsets = starts[:-1] * number // starts[-1]
+    return band.clip(max=number - 1).astype(np.int32)
+
+
 def slices(count: int, size: int) -> list[slice]:
     """Cut `count` entries into consecutive slices of `size`."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
-def aligned_zeros(rows: int, columns: int) -> Singles:
-    """A float32 matrix whose rows are widened to whole cache lines, and start on one."""
-    width = -(-columns // 16) * 16
-    room = np.zeros(rows * width + 16, dtype=np.float32)
-    skip = -room.ctypes.data % 64 // 4
-    return room[skip : skip + rows * width].reshape(rows, width)
+def aligned_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
+    """A matrix that starts on a cache line, so that no vector in it straddles two."""
+    size = rows * columns * np.dtype(dtype).itemsize
+    room = np.zeros(size + CACHE_LINE, dtype=np.uint8)
+    skip = -room.ctypes.data % CACHE_LINE
+    return room[skip : skip + size].view(dtype).reshape(rows, columns)
+
+
+def padded_zeros(rows: int, columns: int) -> Singles:
+    """A float32 matrix whose rows are widened to whole cache lines."""
+    return aligned_zeros(rows, columns + -columns % (CACHE_LINE // 4), np.float32)

@@ -6,23 +6,8 @@ from typing import Any, Self
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
-from recbench.core.errors import InputError, suggestion
-
-Key = tuple[str | int, ...]
-
-
-class SettingError(InputError):
-    """A wrong setting. `key` is its path, from which a config file finds the line."""
-
-    def __init__(self, key: Key, problem: str) -> None:
-        super().__init__(key, problem)
-        self.key, self.problem = key, problem
-
-    def __str__(self) -> str:
-        return f"{'.'.join(map(str, self.key))}: {self.problem}" if self.key else self.problem
-
-    def within(self, *outer: str | int) -> "SettingError":
-        return SettingError((*outer, *self.key), self.problem)
+from recbench.core.errors import SettingError as SettingError
+from recbench.core.errors import suggestion
 
 
 class Schema(BaseModel):

@@ -73,7 +73,8 @@ class Evidence:
         test, relevant = self.holdout.test, self.holdout.relevant
         wanted = test.users[relevant].astype(np.int64) << 32 | test.items[relevant]
         offered = self.holdout.users[:, None].astype(np.int64) << 32 | self.lists
-        return np.equal(np.append(wanted, -1)[np.searchsorted(wanted, offered)], offered)
+        hits: Mask = np.append(wanted, -1)[np.searchsorted(wanted, offered)] == offered
+        return hits
 
     def shared_with(self, other: "Evidence") -> "Evidence":
         """This evidence on the test ratings that both predicted."""

@@ -8,8 +8,8 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from recbench.core.arrays import Floats, Mask
-from recbench.core.errors import InputError, suggestion
-from recbench.core.settings import Schema, SettingError
+from recbench.core.errors import InputError, SettingError, suggestion
+from recbench.core.settings import Schema
 from recbench.datasets.ratings import Ratings
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
@@ -131,8 +131,9 @@ class Time(Split):
         times, first = _times(data), len(data) - max(1, round(self.test * len(data)))
         instant = np.partition(times, first)[first]
         # Ratings made at the instant itself stay together, on the side nearer to the share.
-        sides = [side for side in (times >= instant, times > instant) if 0 < side.mean() < 1]
-        return min(sides or [times > instant], key=lambda side: abs(side.mean() - self.test))
+        cuts: list[Mask] = [times > instant, times >= instant]
+        usable = [cut for cut in cuts if 0 < cut.mean() < 1]
+        return min(usable or cuts, key=lambda side: abs(side.mean() - self.test))
 
     def inner(self, fraction: float) -> Split:
         return Time(test=fraction)

@@ -77,7 +77,7 @@ def paired(
         same = abs(gaps.mean()) <= 1e-9 * tops.max()
         return Difference(difference, difference, difference, float(same), len(gaps))
     test = ttest_1samp(gaps, 0)
-    low, high = test.confidence_interval(CONFIDENCE)
+    low, high = map(float, test.confidence_interval(CONFIDENCE))
     return Difference(difference, low * scale, high * scale, float(test.pvalue), len(gaps))
 
 

@@ -4,6 +4,7 @@ import hashlib
 import json
 import os
 import zipfile
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,7 @@ from recbench.core.errors import InputError
 from recbench.core.files import replacing
 from recbench.experiment.code import code_digest
 from recbench.experiment.fitting import Outcome
-from recbench.experiment.parts import Part, Parts
+from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit
 
 
@@ -23,8 +24,9 @@ def cache_folder() -> Path:
 
 class Cache:
     def __init__(self, parts: Parts, folder: Path) -> None:
-        self._parts, self._folder = parts, folder
-        self._identities: dict[Part, list[Any]] = {}
+        self._folder = folder
+        # Asked once each, so that a file edited during the run cannot change an entry's name.
+        self._identity, self._code = cache(parts.identity), cache(code_digest)
 
     def get(self, fit: Fit) -> Outcome | None:
         """None if the entry is absent or damaged, which the archive's checksums reveal."""
@@ -44,7 +46,9 @@ class Cache:
             return None
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
-        arrays = {name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)}
+        arrays: dict[str, Any] = {
+            name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)
+        }
         rest = {name: v for name, v in vars(outcome).items() if name not in arrays}
         try:
             if not self._folder.exists():
@@ -59,8 +63,6 @@ class Cache:
             ) from None
 
     def _path(self, fit: Fit) -> Path:
-        if fit.part not in self._identities:
-            self._identities[fit.part] = self._parts.identity(fit.part)
         asked = [fit.settings, fit.steps, fit.list_length]
-        key = json.dumps([self._identities[fit.part], asked, code_digest(fit.settings)])
+        key = json.dumps([self._identity(fit.part), asked, self._code(fit.settings)])
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"

@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import secrets
 import site
 import sys
+import sysconfig
 import traceback
 from collections.abc import Iterable, Iterator
 from functools import cache
@@ -13,12 +15,11 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
-import recbench
 from recbench.core.errors import InputError
 from recbench.kernels import loops
 from recbench.models import registry
 
-PACKAGE = Path(recbench.__file__).parent
+PACKAGE = Path(__file__).parents[1]
 FITTING_LAYERS = ("core", "datasets", "models", "evaluation", "experiment")
 
 plugin_sources: dict[str, bytes] = {}
@@ -50,6 +51,18 @@ def run_plugin(path: str, source: bytes) -> None:
     plugin_sources[path] = source
 
 
+def is_installed(file: str) -> bool:
+    """Whether this code is Python's, a library's or recbench's, and so not the user's."""
+    return file.startswith(_installed_folders())
+
+
+@cache
+def _installed_folders() -> tuple[str, ...]:
+    folders = [sysconfig.get_path(kind) for kind in ("stdlib", "scripts")]
+    folders += [*site.getsitepackages(), site.getusersitepackages(), str(PACKAGE)]
+    return tuple(folder + os.sep for folder in folders)
+
+
 @cache
 def source_digest() -> str:
     """A hash of the Python that fitting runs, the same on every machine."""
@@ -60,7 +73,11 @@ def source_digest() -> str:
 def code_digest(settings: str) -> list[str]:
     """Hashes of all the code behind a model, which is described in JSON."""
     own = sorted(set(_names(json.loads(settings))) - set(registry.BUILT_IN))
-    return [source_digest(), _build_digest(), *(_own_digest(registry.model_class(n)) for n in own)]
+    return [
+        source_digest(),
+        _build_digest(),
+        *(_own_digest(registry.model_class(n).__module__) for n in own),
+    ]
 
 
 @cache
@@ -69,16 +86,14 @@ def _build_digest() -> str:
     return _digest([versions, Path(loops.__file__).read_bytes()])
 
 
-@cache
-def _own_digest(model: type) -> str:
+def _own_digest(module: str) -> str:
     """Covers the model's file, and any other imported code that is no installed library."""
-    path = getattr(sys.modules.get(model.__module__), "__file__", None)
+    path = getattr(sys.modules.get(module), "__file__", None)
     if path is None or not (path in plugin_sources or Path(path).is_file()):
         return secrets.token_hex()  # typed into a notebook, where nothing shows a change
-    libraries = (sys.prefix, sys.base_prefix, site.getusersitepackages(), str(PACKAGE))
-    files = {str(getattr(module, "__file__", None)) for module in list(sys.modules.values())}
-    others = sorted(f for f in files - {*plugin_sources} if not f.startswith(libraries))
-    sources = [Path(file).read_bytes() for file in others if Path(file).is_file()]
+    files = {str(getattr(other, "__file__", None)) for other in list(sys.modules.values())}
+    others = sorted(Path(file) for file in files - {*plugin_sources} if not is_installed(file))
+    sources = [file.read_bytes() for file in others if file.is_file()]
     return _digest([plugin_sources.get(path) or Path(path).read_bytes(), *sources])
 
 

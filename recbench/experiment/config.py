@@ -15,8 +15,8 @@ from pydantic import (
     model_validator,
 )
 
-from recbench.core.errors import suggestion
-from recbench.core.settings import Schema, SettingError
+from recbench.core.errors import SettingError, suggestion
+from recbench.core.settings import Schema
 from recbench.datasets.spec import DatasetSpec
 from recbench.evaluation.metrics import METRICS, Metric, known_metric
 from recbench.evaluation.splits import Fraction, KFold, Split, parse_split

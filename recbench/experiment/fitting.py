@@ -8,12 +8,12 @@ from pathlib import Path
 
 import numpy as np
 
-import recbench
 from recbench.core.arrays import Floats, Indices, Mask, Offsets
 from recbench.core.errors import FitError, InputError
 from recbench.core.table import Row
 from recbench.core.threads import budget, serial_blas
 from recbench.evaluation.evidence import Evidence, Holdout
+from recbench.experiment.code import is_installed
 from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit
 from recbench.models.ranking import rank
@@ -52,8 +52,7 @@ def attempt(fit: Fit, parts: Parts) -> Outcome | Failure:
         return Failure(str(error))
     except (Exception, SystemExit) as error:
         frames = traceback.extract_tb(error.__traceback__)
-        libraries = (str(Path(recbench.__file__).parent), str(Path(np.__file__).parents[1]))
-        frame = next((f for f in frames[::-1] if not f.filename.startswith(libraries)), frames[-1])
+        frame = next((f for f in frames[::-1] if not is_installed(f.filename)), frames[-1])
         where = f"{Path(frame.filename).name}, line {frame.lineno}"
         return Failure(f"{type(error).__name__} in {where}: {error}")
 
@@ -61,9 +60,9 @@ def attempt(fit: Fit, parts: Parts) -> Outcome | Failure:
 def memory(fit: Fit, parts: Parts) -> int:
     """About the most bytes that the fit needs."""
     data, model = parts.data, fit.model()
-    tests = np.count_nonzero(parts.is_test(fit.part))
+    tests = int(np.count_nonzero(parts.is_test(fit.part)))
     lists = min(tests, data.n_users) * min(fit.list_length, data.n_items)
-    return int(model.memory(data) + len(fit.steps) * (32 * tests + 16 * lists))
+    return model.memory(data) + len(fit.steps) * (32 * tests + 16 * lists)
 
 
 def _perform(fit: Fit, parts: Parts) -> Outcome:
@@ -84,5 +83,5 @@ def _perform(fit: Fit, parts: Parts) -> Outcome:
     # A step's time leaves out what the fit went on to do after it.
     later = [sum(row["seconds"] for row in history[step:]) if step else 0 for step in fit.steps]
     fit_seconds = [fitted - began - seconds for seconds in later]
-    answers = scores, ~np.isnan(own), lists.items, lists.covered
+    answers = scores.astype(np.float64, copy=False), ~np.isnan(own), lists.items, lists.covered
     return Outcome(*answers, fit_seconds, predict_seconds, budget.size, history)

@@ -90,7 +90,7 @@ def plan(config: Config, trials: Iterable[Trial]) -> Plan:
         nests = registry.build(settings).nests
         step = settings.pop(nests) if nests else None
         groups[trial.variant.label, trial.part, nests, _json(settings)][trial] = step
-    placed = {}
+    placed: Plan = {}
     for (_, part, nests, shared), step_of in groups.items():
         steps = tuple(sorted(set(step_of.values()), key=lambda step: step or 0))
         largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})

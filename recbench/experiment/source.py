@@ -11,8 +11,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from recbench.core.errors import InputError, suggestion
-from recbench.core.settings import Key, SettingError
+from recbench.core.errors import InputError, Key, SettingError, suggestion
 from recbench.datasets.spec import DatasetSpec
 from recbench.experiment.config import Config
 from recbench.experiment.yaml_source import MAX_BYTES, Document, assignment

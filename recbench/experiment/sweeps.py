@@ -9,7 +9,8 @@ from typing import Any, get_origin
 
 from pydantic import Field
 
-from recbench.core.settings import Schema, SettingError
+from recbench.core.errors import SettingError
+from recbench.core.settings import Schema
 from recbench.models import registry
 from recbench.models.base import Model
 

@@ -9,8 +9,7 @@ from typing import Any
 
 import yaml
 
-from recbench.core.errors import InputError
-from recbench.core.settings import Key
+from recbench.core.errors import InputError, Key
 
 MAX_BYTES = 100_000
 MAX_VALUES = 100_000

@@ -19,7 +19,7 @@ if BUILD not in usable_builds():
     raise InputError(f"RECBENCH_KERNELS: no build '{BUILD}'. {suggestion(BUILD, usable_builds())}")
 
 if TYPE_CHECKING:
-    from recbench.kernels import loops
+    import recbench.kernels.loops as loops
 else:
     loops = import_module(f"{__name__}._{BUILD}")
 

@@ -3,16 +3,14 @@
 
 cdef inline void add_moments(double x, const int32_t* raters, const double* ys, index count,
                              double* cells) noexcept nogil:
-    """Four sums per rater: 1, xy, xx and yy."""
-    cdef double* cell
-    cdef double y
-    cdef index n
+    """Four sums per rater: 1, xy, xx and yy, each written as a + y (b + y c) to share a vector."""
+    cdef double[4] a = [1, 0, x * x, 0], b = [0, x, 0, 0], c = [0, 0, 0, 1]
+    cdef group* cell
+    cdef index n, g
     for n in range(count):
-        cell, y = cells + 4 * <index>raters[n], ys[n]
-        cell[0] += 1
-        cell[1] += x * y
-        cell[2] += x * x
-        cell[3] += y * y
+        cell = <group*>(cells + 4 * <index>raters[n])
+        for g in range(4 // GROUP):
+            cell[g] = cell[g] + ((<group*>a)[g] + ys[n] * ((<group*>b)[g] + ys[n] * (<group*>c)[g]))
 
 
 cdef inline void add_singularities(double x, const int32_t* raters, const double* ys, index count,
@@ -28,14 +26,16 @@ cdef inline void add_singularities(double x, const int32_t* raters, const double
         cell[4 + mine + theirs] += (1 - (x - ys[n]) ** 2) * singularity[mine] * singularity[theirs]
 
 
-cdef inline index collect(int32_t other, double[:, ::1] cells, int32_t[::1] others,
-                          double[:, ::1] sums, index place) noexcept nogil:
+cdef inline index collect(int32_t other, double* cells, index width, int32_t* others,
+                          double* sums, index room, index place) noexcept nogil:
     """Move a cell that holds anything to `place`, and return the next free place."""
-    cdef index s, used = cells[other, 0] != 0
+    cdef double* cell = cells + width * other
+    cdef index s, used = cell[0] != 0
     others[place] = other
-    for s in range(cells.shape[1]):
-        sums[s, place] = cells[other, s]
-        cells[other, s] = 0
+    for s in range(width):
+        sums[s * room + place] = cell[s]
+    for s in range(width):
+        cell[s] = 0
     return place + used
 
 
@@ -49,7 +49,7 @@ def co_rating_sums(const int32_t[::1] users, const int64_t[::1] starts, const in
     `cells` is zeroed scratch, a row per rater. The lists need one spare place at their end.
     With `singularities` (N and P per item), the sums are that measure's.
     """
-    cdef index row, n, m, first, count, visited, place = 0
+    cdef index row, n, m, first, count, visited, place = 0, room = sums.shape[1]
     cdef bint moments = singularities is None
     with nogil:
         for row in range(users.shape[0]):
@@ -67,9 +67,11 @@ def co_rating_sums(const int32_t[::1] users, const int64_t[::1] starts, const in
             # Scan all cells or only the visited ones, whichever is shorter.
             if visited >= cells.shape[0]:
                 for m in range(cells.shape[0]):
-                    place = collect(m, cells, others, sums, place)
+                    place = collect(m, &cells[0, 0], 4 if moments else 7, &others[0],
+                                    &sums[0, 0], room, place)
             else:
                 for n in range(starts[users[row]], starts[users[row] + 1]):
                     for m in range(rater_starts[items[n]], rater_starts[items[n] + 1]):
-                        place = collect(raters[m], cells, others, sums, place)
+                        place = collect(raters[m], &cells[0, 0], 4 if moments else 7, &others[0],
+                                        &sums[0, 0], room, place)
             ends[row + 1] = place

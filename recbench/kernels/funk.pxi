@@ -6,9 +6,6 @@
 
 from libc.math cimport fabs, sqrt
 
-cdef enum:
-    GROUP = 4
-
 # Added at each step, so that a dying factor never reaches the slow denormal numbers.
 cdef double DOUBLE_FLOOR = 1e-100
 
@@ -47,21 +44,15 @@ cdef inline void funk_steps(const int32_t* users, const int32_t* items, const do
                             index count, double* user_values, double* item_values,
                             double rate, double regularization) noexcept nogil:
     """e = residual - pq;  p += rate (e q - regularization p);  q likewise."""
-    cdef double p[GROUP]
-    cdef double q[GROUP]
-    cdef double new_p[GROUP]
-    cdef double new_q[GROUP]
-    cdef double step, floor = DOUBLE_FLOOR, decay = 1 - rate * regularization
+    cdef double floor = DOUBLE_FLOOR, decay = 1 - rate * regularization
+    cdef group p, q, step
     cdef index _group, g
     for _group in range(count // GROUP):
+        p, q = gather(user_values, users), gather(item_values, items)
+        step = rate * ((<const group*>residuals)[0] - p * q)
+        p, q = (decay * p + floor) + step * q, (decay * q + floor) + step * p
         for g in range(GROUP):
-            p[g], q[g] = user_values[users[g]], item_values[items[g]]
-        for g in range(GROUP):
-            step = rate * (residuals[g] - p[g] * q[g])
-            new_p[g] = (decay * p[g] + floor) + step * q[g]
-            new_q[g] = (decay * q[g] + floor) + step * p[g]
-        for g in range(GROUP):
-            user_values[users[g]], item_values[items[g]] = new_p[g], new_q[g]
+            user_values[users[g]], item_values[items[g]] = lane(p, g), lane(q, g)
         users, items, residuals = users + GROUP, items + GROUP, residuals + GROUP
 
 

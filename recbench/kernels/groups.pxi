@@ -29,3 +29,28 @@ def regroup(const int32_t[::1] groups, const int64_t[::1] starts,
             free[groups[n]] += 1
             sorted_keys[place] = keys[n]
             sorted_values[place] = values[n]
+
+
+def sum_partners(const int64_t[::1] starts, const int32_t[::1] partners, const double[::1] values,
+                 double[::1] sums):
+    """For each row, add up `values` at the partners from its start to the next row's."""
+    cdef index row, n
+    cdef double total
+    with nogil:
+        for row in range(sums.shape[0]):
+            total = 0
+            for n in range(starts[row], starts[row + 1]):
+                total += values[partners[n]]
+            sums[row] = total
+
+
+def spread_to_partners(const int64_t[::1] starts, const int32_t[::1] partners,
+                       const double[::1] values, double[::1] sums):
+    """The transpose of `sum_partners`: add each row's value to the sum of each of its partners."""
+    cdef index row, n
+    cdef double value
+    with nogil:
+        for row in range(values.shape[0]):
+            value = values[row]
+            for n in range(starts[row], starts[row + 1]):
+                sums[partners[n]] += value

@@ -1,5 +1,5 @@
-# What the kernels need from the compiler. `lanes` is one vector register of floats, and does
-# arithmetic as a float does. A compiler without vector types gets a register of one lane.
+# What the kernels need from the compiler. `lanes` is a vector of LANES floats, and `group` one of
+# GROUP doubles. They do arithmetic as numbers do. Without vector types, both have one lane.
 
 from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
 
@@ -13,12 +13,18 @@ cdef extern from *:
       #else
         #define LANES 4
       #endif
+      #define GROUP 4
       #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
+      #define gather(from, at) ((group){from[at[0]], from[at[1]], from[at[2]], from[at[3]]})
+      #define lane(vector, place) vector[place]
       #define prefetch(address) __builtin_prefetch(address)
       #define lowest_bit(word) __builtin_ctzll(word)
     #else
       #define LANES 1
+      #define GROUP 1
       #define VECTOR(bytes)
+      #define gather(from, at) from[at[0]]
+      #define lane(vector, place) vector
       #define prefetch(address)
       #define lowest_bit(word) ilogb((double)((word) & (0 - (word))))
     #endif
@@ -29,12 +35,17 @@ cdef extern from *:
     #endif
     typedef float lanes VECTOR(4 * LANES);
     typedef float quad VECTOR(16);
+    typedef double group VECTOR(8 * GROUP);
     static const lanes ZEROS = {0};
     """
     enum: LANES
+    enum: GROUP
     ctypedef float lanes
     ctypedef float quad
+    ctypedef double group
     const lanes ZEROS
+    group gather(const double* source, const int32_t* at) noexcept nogil
+    double lane(group vector, int place) noexcept nogil
     void prefetch(const void* address) noexcept nogil
     int lowest_bit(uint64_t word) noexcept nogil
     bint HAS_AVX2 '(cpu_has("avx2") && cpu_has("fma") && cpu_has("bmi2"))'

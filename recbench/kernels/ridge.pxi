@@ -18,15 +18,17 @@ cdef inline void add_products(float* gram, const float* rows, index count, index
     """gram[j, k] += sign * sum of rows[n, j] * rows[n, k], for the BAND rows j from `band`."""
     cdef lanes sums[BAND]
     cdef lanes* cell
-    cdef const float* row
-    cdef index v, n, j
+    cdef const float* left
+    cdef const float* right
+    cdef index v, _row, j
     for v in range(band // LANES, width // LANES):
         for j in range(BAND):
             sums[j] = ZEROS
-        for n in range(count):
-            row = rows + n * width
+        left, right = rows + band, rows + v * LANES
+        for _row in range(count):
             for j in range(BAND):
-                sums[j] = sums[j] + row[band + j] * (<const lanes*>row)[v]
+                sums[j] = sums[j] + left[j] * (<const lanes*>right)[0]
+            left, right = left + width, right + width
         for j in range(BAND):
             cell = <lanes*>(gram + (band + j) * width) + v
             cell[0] = cell[0] + sign * sums[j]

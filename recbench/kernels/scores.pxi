@@ -1,7 +1,10 @@
 # Scoring pairs with factors, and keeping each user's best unseen items.
 
+from libc.math cimport INFINITY
+
 cdef enum:
     STRETCH = 32  # scores that are passed over with one test
+    PEAKS = 32
 
 
 def add_dot_products(const int32_t[::1] users, const int32_t[::1] items,
@@ -40,6 +43,25 @@ cdef inline void replace_worst(double* scores, int32_t* items, index size,
     scores[place], items[place] = score, item
 
 
+cdef inline real lower_bound(const real* scores, index count, index wanted) noexcept nogil:
+    """A value that at least `wanted` of the scores reach, found without a branch per score."""
+    cdef real peaks[PEAKS]
+    cdef real bound = -INFINITY
+    cdef index n, j
+    cdef int32_t reached
+    for j in range(PEAKS):
+        peaks[j] = -INFINITY
+    for n in range(count // PEAKS):
+        for j in range(PEAKS):
+            peaks[j] = scores[n * PEAKS + j] if scores[n * PEAKS + j] > peaks[j] else peaks[j]
+    for n in range(PEAKS):
+        reached = 0
+        for j in range(PEAKS):
+            reached += peaks[j] >= peaks[n]
+        bound = max(bound, peaks[n] if reached >= wanted else bound)
+    return bound
+
+
 def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
               const int64_t[::1] starts, const int32_t[::1] seen, const double[::1] means,
               const real[::1] trust, double[:, ::1] best_scores, int32_t[:, ::1] best_items,
@@ -49,7 +71,8 @@ def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
     An item enters with mean + (score - mean) x trust. `covered` counts the scores that are not NaN.
     """
     cdef index row, n, j, start, size = best_scores.shape[1], count = tile.shape[1]
-    cdef int32_t known, hopeful
+    cdef int32_t known
+    cdef uint32_t hopeful
     cdef real mean, bar
     cdef real* scores
     with nogil:
@@ -59,17 +82,22 @@ def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
                 if 0 <= seen[n] - first_item < count:
                     scores[seen[n] - first_item] = NAN
             for j in range(count):
-                scores[j] = mean * (1 - trust[j]) + scores[j] * trust[j]
+                scores[j] = (mean - mean * trust[j]) + scores[j] * trust[j]
                 known += scores[j] == scores[j]
             covered[row] += known
+            bar = best_scores[row, 0]
+            if bar == -INFINITY:
+                bar = lower_bound(scores, count, size)
             for n in range((count + STRETCH - 1) // STRETCH):
-                start, bar, hopeful = n * STRETCH, best_scores[row, 0], 0
-                for j in range(start, min(start + STRETCH, count)):
-                    hopeful += scores[j] >= bar
-                for j in range(start, min(start + STRETCH, count) if hopeful else start):
+                start, hopeful = n * STRETCH, 0
+                for j in range(min(<index>STRETCH, count - start)):
+                    hopeful |= <uint32_t>(scores[start + j] >= bar) << <uint32_t>j
+                while hopeful:
+                    j, hopeful = start + lowest_bit(hopeful), hopeful & (hopeful - 1)
                     if worse(best_scores[row, 0], best_items[row, 0], scores[j], first_item + j):
                         replace_worst(&best_scores[row, 0], &best_items[row, 0], size,
                                       scores[j], first_item + j)
+                        bar = max(bar, <real>best_scores[row, 0])
 
 
 def sort_heaps(double[:, ::1] scores, int32_t[:, ::1] items):

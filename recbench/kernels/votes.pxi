@@ -59,7 +59,8 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
                     bits, marks[word] = marks[word], 0
                     while bits and position < step_of.shape[0]:
                         rank = 64 * word + lowest_bit(bits)
-                        step, weight = step_of[rank if fixed else position], weights[ends[row] + rank]
+                        step = step_of[rank if fixed else position]
+                        weight = weights[ends[row] + rank]
                         tally[step, pair, 0] += weight * opinions[first + rating_at[rank]]
                         tally[step, pair, 1] += fabs(weight)
                         bits, position = bits & (bits - 1), position + 1
@@ -72,23 +73,26 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
 def vote_on_all(const int64_t[::1] ends, const int32_t[::1] neighbors, const double[::1] weights,
                 const int32_t[::1] step_of, bint fixed, bint average, const double[::1] bases,
                 double[:, :, ::1] tally, const int64_t[::1] starts, const int32_t[::1] items,
-                const double[::1] opinions, int32_t[::1] heard, double[:, :, ::1] predictions):
+                const double[::1] opinions, int32_t[:, ::1] scratch, double[:, :, ::1] predictions):
     """Predict every item for each row, by walking down its list through each neighbor's ratings."""
-    cdef index row, place, n, item, step, position, count = predictions.shape[2]
+    cdef int32_t[::1] heard = scratch[0], wanted = scratch[1]
+    cdef index row, place, first, n, found, item, step, count = predictions.shape[2]
     cdef double weight
     with nogil:
         for row in range(ends.shape[0] - 1):
             heard[:] = 0
             for place in range(ends[row], ends[row + 1]):
-                weight = weights[place]
-                for n in range(starts[neighbors[place]], starts[neighbors[place] + 1]):
-                    item = items[n]
-                    position = place - ends[row] if fixed else heard[item]
-                    if position < step_of.shape[0]:
-                        step = step_of[position]
-                        heard[item] += 1
-                        tally[step, item, 0] += weight * opinions[n]
-                        tally[step, item, 1] += fabs(weight)
+                weight, first, found = weights[place], starts[neighbors[place]], 0
+                # Listing the items that still want a vote saves a branch that nobody can predict.
+                for n in range(starts[neighbors[place] + 1] - first):
+                    wanted[found] = n
+                    found += heard[items[first + n]] < step_of.shape[0]
+                for n in range(found):
+                    item = items[first + wanted[n]]
+                    step = step_of[place - ends[row] if fixed else heard[item]]
+                    heard[item] += 1
+                    tally[step, item, 0] += weight * opinions[first + wanted[n]]
+                    tally[step, item, 1] += fabs(weight)
             conclude(tally, count, bases[row], average,
                      &predictions[0, row, 0], predictions.shape[1] * count)
 

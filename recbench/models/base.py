@@ -148,7 +148,7 @@ class Model:
         if known.any():
             with serial_blas:
                 scores[known] = self.estimate(user[known], item[known])
-        scores = self.filled(scores, user, item)
+        scores[:] = self.filled(scores, user, item)
         return scores if self.ranks_only else scores.clip(*self.train.scale)
 
     def recommend(

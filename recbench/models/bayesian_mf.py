@@ -46,7 +46,7 @@ class BayesianMF(FactorModel):
         )
         sample = ratings.select(rng.random(len(train)) * len(train) < NOISE_SAMPLE)
         variance, skipped = 0.7, int(s.burn_in * s.epochs)
-        sums = [np.zeros(1)] * 4
+        sums: list[Floats] = [np.zeros(1)] * 4
         for epoch in range(s.epochs):
             mean, penalty = _draw_prior(users, variance, rng)
             users = _solve(ratings, items, mean, penalty, _noise(users, variance, rng))
@@ -54,7 +54,8 @@ class BayesianMF(FactorModel):
             items = _solve(ratings.transposed, users, *item_prior, _noise(items, variance, rng))
             variance = _draw_variance(sample, users, items, rng)
             if epoch >= skipped:
-                sums = list(map(np.add, sums, (users, items, mean, penalty)))
+                drawn: list[Reals] = [users, items, mean, penalty]
+                sums = [total + part for total, part in zip(sums, drawn, strict=True)]
         means = [total / (s.epochs - skipped) for total in sums]
         mean_users, self.item_vectors, self.prior_mean, self.prior_penalty = means
         self._restore_scale(mean_users)

@@ -2,12 +2,13 @@
 
 import math
 from collections.abc import Iterator
+from functools import partial
 
 import numpy as np
 from numpy.typing import NDArray
 from pydantic import Field
 
-from recbench.core.arrays import Indices, Offsets, Singles, aligned_zeros, offsets
+from recbench.core.arrays import Singles, bands, offsets, padded_zeros
 from recbench.core.threads import spread
 from recbench.datasets.ratings import Ratings
 from recbench.kernels import loops
@@ -50,16 +51,18 @@ class BiasedMF(FactorModel):
         bias_rate = given_or(s.learning_rate, 0.01)
         reach = given_or(s.init, 0.01 * math.sqrt(train.deviation))
         penalty, bias_penalty = self._penalties
-        p, q = (
-            self._start(counts, reach, rng) for counts in (train.user_counts, train.item_counts)
-        )
+        sides = zip((train.n_users, train.n_items), rng.spawn(2), strict=True)
+        p, q = spread(lambda side: self._start(*side, reach), sides)
         biases = np.zeros(train.n_users, np.float32), np.zeros(train.n_items, np.float32)
         tiles = Tiles(train, rng)
+
+        def descend(pace: float, tile: NDArray[np.void]) -> None:
+            steps = pace * rate, penalty, pace * bias_rate, bias_penalty
+            loops.sgd_tile(tile, p, q, *biases, *steps)
+
         for epoch in range(s.epochs):
-            pace = s.decay**epoch
-            steps = (pace * rate, penalty, pace * bias_rate, bias_penalty)
             for apart in tiles.rounds(rng):
-                spread(lambda tile, steps=steps: loops.sgd_tile(tile, p, q, *biases, *steps), apart)
+                spread(partial(descend, s.decay**epoch), apart)
             if not np.isfinite(biases[1]).all():
                 break
         if not all(np.isfinite(learned).all() for learned in (p, q, *biases)):
@@ -67,9 +70,9 @@ class BiasedMF(FactorModel):
         self.biases = Biases(train.mean, biases[0].astype(float), biases[1].astype(float))
         self.user_factors, self.item_factors = p[:, : s.factors].copy(), q[:, : s.factors].copy()
 
-    def _start(self, counts: Offsets, deviation: float, rng: np.random.Generator) -> Singles:
-        factors = aligned_zeros(len(counts), self.settings.factors)
-        drawn = rng.standard_normal((len(counts), self.settings.factors), dtype=np.float32)
+    def _start(self, count: int, rng: np.random.Generator, deviation: float) -> Singles:
+        factors = padded_zeros(count, self.settings.factors)
+        drawn = rng.standard_normal((count, self.settings.factors), dtype=np.float32)
         np.multiply(drawn, np.float32(deviation), out=factors[:, : self.settings.factors])
         return factors
 
@@ -103,8 +106,8 @@ class Tiles:
         self.side = side = max(
             1, min(MAX_SIDE, math.isqrt(len(train) // RATINGS_PER_TILE) // 2 * 2)
         )
-        column_of = self._bands(train.item_counts)
-        row_starts = train.starts[np.searchsorted(self._bands(train.user_counts), range(side + 1))]
+        column_of = bands(train.item_counts, side)
+        row_starts = train.starts[np.searchsorted(bands(train.user_counts, side), range(side + 1))]
         dice = rng.integers(2**32, size=len(train), dtype=np.uint32)
 
         def deal(row: int) -> list[NDArray[np.void]]:
@@ -121,8 +124,3 @@ class Tiles:
         """One epoch: every diagonal, in random order."""
         for shift in rng.permutation(self.side).tolist():
             yield [row[(place + shift) % self.side] for place, row in enumerate(self._grid)]
-
-    def _bands(self, counts: Offsets) -> Indices:
-        """Cut ids into `side` runs with about equal numbers of ratings."""
-        starts = offsets(counts)
-        return np.minimum(starts[:-1] * self.side // starts[-1], self.side - 1).astype(np.int32)

@@ -6,6 +6,7 @@ import numpy as np
 
 from recbench.core.arrays import Floats, Indices, ratio
 from recbench.datasets.ratings import Ratings
+from recbench.kernels import loops
 
 
 @dataclass(frozen=True, eq=False)
@@ -16,7 +17,9 @@ class Biases:
 
     def at(self, users: Indices, items: Indices) -> Floats:
         """The sum for each pair. The index -1, of an unknown id, has no bias."""
-        return self.mean + np.append(self.users, 0)[users] + np.append(self.items, 0)[items]
+        by_user: Floats = np.append(self.users, 0.0) + self.mean
+        by_item: Floats = np.append(self.items, 0.0)
+        return by_user[users] + by_item[items]
 
     def residuals(self, ratings: Ratings) -> Ratings:
         return ratings.with_values(ratings.values - self.at(ratings.users, ratings.items))
@@ -32,29 +35,30 @@ class Normalization:
 
     def fit(self, train: Ratings) -> Biases:
         mean = train.mean if self.order else 0.0
-        biases = Biases(mean, np.zeros(train.n_users), np.zeros(train.n_items))
+        users, items = np.zeros(train.n_users), np.zeros(train.n_items)
         for side in self.order:
             if side == "user":
-                biases = self._with_users(biases, train, biases.items)
+                users = self._user_biases(train, mean, items)
             else:
-                left = train.item_sums(train.values - biases.users.take(train.users))
-                counts = train.item_counts
-                items = ratio(left - mean * counts, counts + self.item_damping, 0)
-                biases = replace(biases, items=items)
-        return biases
+                explained = np.zeros(train.n_items)
+                loops.spread_to_partners(train.starts, train.items, users, explained)
+                left = (train.item_means - mean) * train.item_counts - explained
+                items = ratio(left, train.item_counts + self.item_damping, 0)
+        return Biases(mean, users, items)
 
     def fold_in(self, biases: Biases, newcomers: Ratings) -> Biases:
         """The same mean and item biases, with the biases that `fit` would give these users."""
         if "user" not in self.order:
             return replace(biases, users=np.zeros(newcomers.n_users))
         items_came_first = self.order[-1] == "user"
-        return self._with_users(biases, newcomers, biases.items * items_came_first)
-
-    def _with_users(self, biases: Biases, ratings: Ratings, item_biases: Floats) -> Biases:
-        left = ratings.user_sums(ratings.values - item_biases.take(ratings.items))
-        counts = ratings.user_counts
-        users = ratio(left - biases.mean * counts, counts + self.user_damping, 0)
+        users = self._user_biases(newcomers, biases.mean, biases.items * items_came_first)
         return replace(biases, users=users)
+
+    def _user_biases(self, ratings: Ratings, mean: float, item_biases: Floats) -> Floats:
+        explained = np.empty(ratings.n_users)
+        loops.sum_partners(ratings.starts, ratings.items, item_biases, explained)
+        left = (ratings.user_means - mean) * ratings.user_counts - explained
+        return ratio(left, ratings.user_counts + self.user_damping, 0)
 
 
 NORMALIZATIONS = {

@@ -60,10 +60,7 @@ class FactorModel(Model):
         warm, cold = self.biases, self._cold_biases
         cold_user, cold_item = self.cold_users[users], self.cold_items
         cold_scores = cold.mean + cold.users[users]
-        if self.item_factors.shape[1]:
-            precision = self.item_factors.dtype
-        else:
-            precision = np.dtype(np.float64)
+        precision = self.item_factors.dtype
         left = np.empty((len(users), 4 + self.user_factors.shape[1]), dtype=precision)
         right = np.empty((len(cold_item), left.shape[1]), dtype=precision)
         left[:, 0], right[:, 0] = np.where(cold_user, cold_scores, warm.mean + warm.users[users]), 1
@@ -111,12 +108,12 @@ class FactorModel(Model):
     def factor_name(self, factor: int) -> str:
         return f"factor {factor + 1}"
 
-    @cached_property
+    @property
     def cold_users(self) -> Mask:
         """The users whose factors mean nothing, for want of ratings."""
         return np.equal(self.profiles.user_counts, 0)
 
-    @cached_property
+    @property
     def cold_items(self) -> Mask:
         return np.equal(self.train.item_counts, 0)
 

@@ -1,12 +1,12 @@
 """The order of Funk's updates: tiles of levels, which give the serial loop's numbers faster."""
 
-from collections.abc import Callable, Iterator
-from concurrent.futures import wait
-from contextlib import contextmanager
+import time
+from collections.abc import Callable
+from concurrent.futures import Future, wait
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Indices, blocks, offsets
+from recbench.core.arrays import Floats, Indices, bands, blocks, offsets
 from recbench.core.threads import budget, spread
 from recbench.datasets.ratings import Ratings
 from recbench.kernels import loops
@@ -15,6 +15,8 @@ RATINGS_PER_STAGE = 150_000
 """With less work than this in an epoch, a thread spends its time waiting for the others."""
 MAX_STAGES = 16
 BLOCKS_PER_STAGE = 8
+PATIENCE = 10
+"""How many epochs' time helpers may lose before they are sent away for a while."""
 
 
 class Schedule:
@@ -22,9 +24,7 @@ class Schedule:
 
     def __init__(self, train: Ratings) -> None:
         self.stages = max(1, min(budget.size, MAX_STAGES, len(train) // RATINGS_PER_STAGE))
-        item_starts = offsets(train.item_counts)[:-1]
-        stage_of = np.minimum(item_starts * self.stages // len(train), self.stages - 1)
-        self._stage_of = stage_of.astype(np.int32)
+        self._stage_of = bands(train.item_counts, self.stages)
         user_blocks = blocks(train.starts, len(train) // (BLOCKS_PER_STAGE * self.stages) + 1)
         spans = [slice(*train.starts[[block.start, block.stop]]) for block in user_blocks]
         parts = spread(
@@ -33,7 +33,7 @@ class Schedule:
         self.order = np.concatenate([order for order, _ in parts])
         self.users, self.items = train.users.take(self.order), train.items.take(self.order)
         block_starts = offsets(np.array([len(order) for order, _ in parts]))[:-1, None]
-        self._tiles = block_starts + np.array([stage_starts for _, stage_starts in parts])
+        self.tiles = block_starts + np.array([stage_starts for _, stage_starts in parts])
 
     def _arrange(self, train: Ratings, span: slice) -> tuple[Indices, list[int]]:
         """One block's ratings sorted by stage and level, and where each stage starts."""
@@ -50,25 +50,59 @@ class Schedule:
         loops.funk_order(levels, starts, order)
         return order + np.int32(span.start), starts[::depth].tolist()
 
-    @contextmanager
-    def epochs(
-        self, residuals: Floats, p: Floats, q: Floats, regularization: float
-    ) -> Iterator[Callable[[float], None]]:
-        """Yield a function that runs one epoch at a given rate, with any idle threads' help."""
-        workers = 1 + budget.borrow(self.stages - 1)
-        relay, rate = loops.Relay(workers * len(self._tiles)), np.zeros(1)
-        job = (relay, rate, self._tiles, self.users, self.items, residuals, p, q, regularization)
-        helpers = [
-            budget.pool.submit(loops.funk_worker, w, workers, *job) for w in range(1, workers)
+
+class Crew:
+    """Runs one factor's epochs, with the help of idle threads for as long as that is faster.
+
+    On a busy machine it is not: each epoch waits for the helper that got the least time.
+    """
+
+    def __init__(
+        self, schedule: Schedule, residuals: Floats, p: Floats, q: Floats, penalty: float
+    ) -> None:
+        self._stages = schedule.stages
+        self._job = schedule.tiles, schedule.users, schedule.items, residuals, p, q, penalty
+        self._rate = np.zeros(1)
+        self._helpers: list[Future[None]] = []
+        self._relay = loops.Relay(self._stages * len(schedule.tiles))
+        self._alone = self._saved = 0.0
+        self._next_try = 0.0
+
+    def __enter__(self) -> Callable[[float], None]:
+        return self._epoch
+
+    def __exit__(self, *_: object) -> None:
+        self._dismiss()
+
+    def _epoch(self, rate: float) -> None:
+        began = time.perf_counter()
+        self._lead(rate)
+        now = time.perf_counter()
+        if not self._helpers:
+            self._alone = now - began
+            if now >= self._next_try:
+                self._recruit()
+            return
+        self._saved = min(self._saved + self._alone - (now - began), PATIENCE * self._alone)
+        if self._saved < 0:
+            self._dismiss()
+            self._next_try = now + 20 * PATIENCE * self._alone
+
+    def _lead(self, rate: float) -> None:
+        self._rate[0] = rate
+        loops.funk_worker(0, len(self._helpers) + 1, self._relay, self._rate, *self._job)
+
+    def _recruit(self) -> None:
+        workers = 1 + budget.borrow(self._stages - 1)
+        self._saved = PATIENCE * self._alone
+        self._helpers = [
+            budget.pool.submit(loops.funk_worker, w, workers, self._relay, self._rate, *self._job)
+            for w in range(1, workers)
         ]
 
-        def run(learning_rate: float) -> None:
-            rate[0] = learning_rate
-            loops.funk_worker(0, workers, *job)
-
-        try:
-            yield run
-        finally:
-            run(0)
-            wait(helpers)
-            budget.give_back(workers - 1)
+    def _dismiss(self) -> None:
+        if self._helpers:
+            self._lead(0)
+            wait(self._helpers)
+            budget.give_back(len(self._helpers))
+            self._helpers = []

@@ -16,7 +16,7 @@ from recbench.kernels import loops
 from recbench.models import settings
 from recbench.models.biases import NORMALIZATIONS
 from recbench.models.factors import FactorModel, add_products
-from recbench.models.funk_schedule import Schedule
+from recbench.models.funk_schedule import Crew, Schedule
 from recbench.models.ridge import solve_ridge
 from recbench.models.settings import Epochs, Factors, Penalty, Rate, Start, given_or
 
@@ -107,7 +107,7 @@ class FunkSVD(FactorModel):
                 p[factor],
                 q[factor],
             )
-        with schedule.epochs(residuals, p[factor], q[factor], penalty) as run_epoch:
+        with Crew(schedule, residuals, p[factor], q[factor], penalty) as run_epoch:
             outcome = self._descend(run_epoch, p[factor], q[factor])
         add_products(residuals, *pairs, -p[factor, :, None], q[factor, :, None])
         return outcome

@@ -5,7 +5,7 @@ For neighboring items, pass the transposed ratings.
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, Protocol
+from typing import Literal, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -18,6 +18,9 @@ from recbench.models import settings
 from recbench.models.settings import given_or
 
 SIMILARITIES_PER_BLOCK = 2**17
+
+Setup = tuple[Offsets, Indices, Floats, Indices, bool, bool, Floats, Floats]
+"""The arguments with which both voting kernels start."""
 
 
 class VoteSettings(settings.Settings):
@@ -154,8 +157,8 @@ class Election:
 
         def vote(users: Indices) -> Floats:
             predictions = np.empty((len(self.sizes), len(users), voters.n_items))
-            heard = np.empty(voters.n_items, dtype=np.int32)
-            loops.vote_on_all(*self._setup(users, voters.n_items), *ballots, heard, predictions)
+            scratch = np.empty((2, voters.n_items), dtype=np.int32)
+            loops.vote_on_all(*self._setup(users, voters.n_items), *ballots, scratch, predictions)
             return predictions
 
         def vote_in_blocks(users: Indices) -> Floats:
@@ -168,12 +171,8 @@ class Election:
         size = max(SIMILARITIES_PER_BLOCK, 2 * self.source.pool_size)
         return blocks(offsets(self.source.most_neighbors[users] + 1), size)
 
-    def _setup(self, users: Indices, n_items: int) -> tuple[Any, ...]:
-        """The arguments with which both voting kernels start."""
+    def _setup(self, users: Indices, n_items: int) -> Setup:
         lists = self.neighbors(users)
-        average = self.settings.aggregation != "votes"
-        return (
-            *(lists.ends, lists.neighbors, self.weights(lists.similarities)),
-            *(self._step_of, self.fixed, average, self.bases[users]),
-            np.zeros((len(self.sizes), n_items, 2)),
-        )
+        electors = lists.ends, lists.neighbors, self.weights(lists.similarities)
+        rules = self._step_of, self.fixed, self.settings.aggregation != "votes"
+        return *electors, *rules, self.bases[users], np.zeros((len(self.sizes), n_items, 2))

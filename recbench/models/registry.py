@@ -4,8 +4,7 @@ from collections.abc import Mapping
 from pkgutil import resolve_name
 from typing import TYPE_CHECKING, Any, cast
 
-from recbench.core.errors import suggestion
-from recbench.core.settings import SettingError
+from recbench.core.errors import SettingError, suggestion
 
 if TYPE_CHECKING:
     from recbench.models.base import Model

@@ -1,14 +1,12 @@
 """Linear regression on known features (Santos and Galán, slides 25 to 32)."""
 
-from functools import cached_property
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from recbench.core.arrays import Mask, Singles
-from recbench.core.errors import InputError
-from recbench.core.settings import SettingError
+from recbench.core.errors import InputError, SettingError
 from recbench.datasets.ratings import Ratings, SideInfo
 from recbench.models import settings
 from recbench.models.biases import Biases
@@ -75,14 +73,14 @@ class Regression(FactorModel):
         names = self._info(self.train).feature_names
         return names[factor] if names else f"feature {factor + 1}"
 
-    @cached_property
+    @property
     def cold_users(self) -> Mask:
         """Known features need no ratings."""
-        return (self.profiles.user_counts == 0) & (self.settings.known != "users")
+        return super().cold_users & (self.settings.known != "users")
 
-    @cached_property
+    @property
     def cold_items(self) -> Mask:
-        return (self.train.item_counts == 0) & (self.settings.known != "items")
+        return super().cold_items & (self.settings.known != "items")
 
     def _info(self, data: Ratings) -> SideInfo:
         return data.item_info if self.settings.known == "items" else data.user_info

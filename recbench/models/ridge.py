@@ -3,7 +3,7 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.core.arrays import Reals, Singles, aligned_zeros, blocks
+from recbench.core.arrays import Reals, Singles, blocks, padded_zeros
 from recbench.core.threads import spread
 from recbench.datasets.ratings import Ratings
 from recbench.kernels import loops
@@ -29,11 +29,11 @@ def solve_ridge(
     posterior when the ratings' errors have deviation s.
     """
     size = features.shape[1]
-    padded = aligned_zeros(len(features), size + 1)
+    padded = padded_zeros(len(features), size + 1)
     width = padded.shape[1]
     used = slice(width - 1 - size, width - 1)
     padded[:, used] = features
-    prior = aligned_zeros(width, width)
+    prior = padded_zeros(width, width)
     prior[used, used] = np.diag(penalty) if penalty.ndim == 1 else penalty
     if prior_mean is not None:
         prior[used, -1] = prior[used, used] @ prior_mean
@@ -43,7 +43,7 @@ def solve_ridge(
     starts = ratings.starts
 
     def solve(users: slice) -> None:
-        scratch = aligned_zeros(width + 1 + max(32, BATCH_BYTES // (4 * width)), width)
+        scratch = padded_zeros(width + 1 + max(32, BATCH_BYTES // (4 * width)), width)
         rows = starts[users.start : users.stop + 1], ratings.items, ratings.values
         loops.solve_ridge(*rows, padded, offsets, prior, scales[users], scratch, solutions[users])
 

@@ -3,16 +3,15 @@
 For items, pass the transposed ratings.
 """
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Literal
 
 import numpy as np
-from numpy.typing import NDArray
 from pydantic import Field
 
-from recbench.core.arrays import Floats, Indices, Mask, Offsets
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, aligned_zeros
 from recbench.datasets.ratings import Ratings
 from recbench.kernels import loops
 from recbench.models.neighbors import NeighborLists, VoteSettings
@@ -46,15 +45,15 @@ class Side:
 
     def __init__(self, ratings: Ratings) -> None:
         self.ratings = ratings
-        self.sizes = ratings.user_counts.astype(np.float64)
-        self.norms = np.sqrt(ratings.user_sums(ratings.values**2))
+        self.sizes: Floats = ratings.user_counts.astype(np.float64)
+        self.norms: Floats = np.sqrt(ratings.user_sums(ratings.values**2))
 
 
 @dataclass
 class Pairs:
     """Sums over the shared items of each pair of users, whose values there are x and y."""
 
-    sums: Floats
+    sums: Sequence[Floats]
     users: Indices
     ends: Offsets
     others: Indices
@@ -63,34 +62,35 @@ class Pairs:
 
     @cached_property
     def union(self) -> Floats:
-        return self.own(self.query.sizes) + self.pool.sizes.take(self.others) - self.sums[0]
+        return self.own(self.query.sizes) + self.pool.sizes[self.others] - self.sums[0]
 
     def own(self, per_user: Floats) -> Floats:
         return np.repeat(per_user[self.users], np.diff(self.ends))
 
 
-def msd(pairs: Pairs) -> NDArray[Any]:
+def msd(pairs: Pairs) -> Floats:
     shared, xy, xx, yy = pairs.sums
-    return np.subtract(1, (xx + yy - 2 * xy) / shared)
+    return 1 - (xx + yy - 2 * xy) / shared
 
 
-def cosine(pairs: Pairs) -> NDArray[Any]:
+def cosine(pairs: Pairs) -> Floats:
     _, xy, xx, yy = pairs.sums
-    return np.divide(xy, np.sqrt(xx * yy))
+    return xy / (xx * yy) ** 0.5
 
 
-def full_cosine(pairs: Pairs) -> NDArray[Any]:
-    norms = pairs.own(pairs.query.norms) * pairs.pool.norms.take(pairs.others)
-    return np.divide(pairs.sums[1], norms)
+def full_cosine(pairs: Pairs) -> Floats:
+    norms = pairs.own(pairs.query.norms) * pairs.pool.norms[pairs.others]
+    return pairs.sums[1] / norms
 
 
-def jaccard(pairs: Pairs) -> NDArray[Any]:
-    return np.divide(pairs.sums[0], pairs.union)
+def jaccard(pairs: Pairs) -> Floats:
+    return pairs.sums[0] / pairs.union
 
 
-def singularities(pairs: Pairs) -> NDArray[Any]:
-    counts, agreements = pairs.sums[1:4], pairs.sums[4:7]
-    return np.divide((agreements / np.maximum(counts, 1)).sum(axis=0), 3)
+def singularities(pairs: Pairs) -> Floats:
+    groups = zip(pairs.sums[1:4], pairs.sums[4:7], strict=True)
+    means: list[Floats] = [agreement / count.clip(1) for count, agreement in groups]
+    return (means[0] + means[1] + means[2]) / 3
 
 
 def unit_scaled(ratings: Ratings) -> Floats:
@@ -110,12 +110,12 @@ def centered_ranks(ratings: Ratings) -> Floats:
     distinct, levels = np.unique(ratings.values, return_inverse=True)
     keys = ratings.users.astype(np.int64) * len(distinct) + levels
     _, tie_of, sizes = np.unique(keys, return_inverse=True, return_counts=True)
-    middles = np.cumsum(sizes) - sizes / 2
+    middles: Floats = np.cumsum(sizes) - sizes / 2
     user_middles = (ratings.starts[:-1] + ratings.starts[1:]) / 2
-    return np.subtract(middles[tie_of], user_middles[ratings.users])
+    return middles[tie_of] - user_middles[ratings.users]
 
 
-MEASURES: dict[str, tuple[Callable[[Ratings], Floats], Callable[[Pairs], NDArray[Any]]]] = {
+MEASURES: dict[str, tuple[Callable[[Ratings], Floats], Callable[[Pairs], Floats]]] = {
     "centered-cosine": (centered, full_cosine),
     "full-cosine": (lambda ratings: ratings.values, full_cosine),
     "cosine": (lambda ratings: ratings.values, cosine),
@@ -157,18 +157,15 @@ class Similarities:
         width = 4 if self._singularities is None else 7
         room = int(self.most_neighbors[users].sum()) + 1
         ends, others = np.zeros(len(users) + 1, np.int64), np.empty(room, np.int32)
-        sums, cells = np.empty((width, room)), np.zeros((self.pool_size, width))
-        loops.co_rating_sums(
-            users,
-            *(mine.starts, mine.items, mine.values),
-            *(raters.starts, raters.items, raters.values),
-            *(self._singularities, self._relevant),
-            *(cells, ends, others, sums),
-        )
+        sums, cells = np.empty((width, room)), aligned_zeros(self.pool_size, width)
+        rows = mine.starts, mine.items, mine.values
+        columns = raters.starts, raters.items, raters.values
+        weighting = self._singularities, self._relevant
+        loops.co_rating_sums(users, *rows, *columns, *weighting, cells, ends, others, sums)
         sums, others = sums[:, : ends[-1]], others[: ends[-1]]
         with np.errstate(invalid="ignore", divide="ignore"):
             formula = MEASURES[s.similarity][1]
-            values = formula(Pairs(sums, users, ends, others, self._query, self._pool))
+            values = formula(Pairs(list(sums), users, ends, others, self._query, self._pool))
         if s.shrinkage:
             values *= sums[0] / (sums[0] + s.shrinkage)
         if s.min_overlap > 1:

@@ -33,7 +33,7 @@ class TruncatedSVD(FactorModel):
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         filled, rank = self._filled(train), self.settings.factors
         if rank < min(filled.shape) and np.ptp(train.values):
-            _, singular, rows = svds(filled, rank, rng=rng, return_singular_vectors="vh")
+            _, singular, rows = svds(filled, rank, rng=rng)
         else:  # all the factors there are, so the matrix is no larger than they
             whole = filled @ np.eye(train.n_items) if rank >= train.n_items else None
             whole = (filled.T @ np.eye(train.n_users)).T if whole is None else whole

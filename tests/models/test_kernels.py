@@ -9,7 +9,7 @@ from numpy.testing import assert_allclose, assert_array_equal
 from support import all_pairs, all_scores, from_matrix, made_up, to_matrix
 
 import recbench
-from recbench.core.arrays import aligned_zeros
+from recbench.core.arrays import padded_zeros
 from recbench.kernels import loops
 from recbench.models import funk_schedule, neighbors, ranking
 from recbench.models.biased_mf import Tiles
@@ -63,7 +63,7 @@ def test_funk_has_the_serial_loops_numbers(cache, threads, monkeypatch):
 def test_sgd(factors):
     ratings, rng = made_up(), np.random.default_rng(0)
     [[tile]] = Tiles(ratings, rng).rounds(rng)
-    ours = [aligned_zeros(n, factors) for n in (60, 40)] + [np.zeros(n, "f") for n in (60, 40)]
+    ours = [padded_zeros(n, factors) for n in (60, 40)] + [np.zeros(n, "f") for n in (60, 40)]
     for side in ours[:2]:
         side[:, :factors] = rng.normal(0, 0.1, (len(side), factors))
     theirs = [array.astype(float) for array in ours]
