@@ -13,6 +13,7 @@ from recbench.report.variants import (
     Estimate,
     Measure,
     Variant,
+    by_label,
     shown_lengths,
     takes_top_n,
 )
@@ -60,7 +61,7 @@ def against(results: Results, variants: list[Variant], x: str, y: str) -> Chart:
     if takes_top_n(x) or takes_top_n(y):
         traced = measured or x == "top_n"
         lengths = sorted(results.run["config"]["top_n"] if traced else shown_lengths(results))
-    curves: dict[str, Curve] = {}
+    groups, curves = by_label(variants), dict[str, Curve]()
     for variant in variants:
         for n in lengths:
             wanted = [Measure.at(name, n) for name in ((x, y) if measured else (y,))]
@@ -74,7 +75,7 @@ def against(results: Results, variants: list[Variant], x: str, y: str) -> Chart:
                 place |= _fixed(results, variant.label, x)
                 position = nan
             elif measured:
-                if place:
+                if len(lengths) > 1 or len(groups[variant.label]) > 1:
                     place.popitem()  # the setting that the curve runs along
                 position = variant.estimate(wanted[0]).value
             else:

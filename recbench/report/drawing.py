@@ -116,11 +116,12 @@ def _trace(axes: Axes, chart: Chart, curve: Curve, style: dict[str, Any], phase:
     xs, (values, lows, highs) = np.array(curve.xs, dtype=float), np.array(curve.ys).T
     if not chart.ordered:
         xs += 0.5 * (phase - 0.5 + 0.5 / len(chart.curves))
-    if chart.ordered and len(xs) > 1:
+    joined = chart.ordered and len(xs) > 1
+    if joined and not (np.diff(xs) < 0).any():
         axes.fill_between(xs, lows, highs, **_band(chart, style))
-    else:
-        axes.vlines(xs, lows, highs, color=style["color"])
-        style = style | _POINT
+    else:  # a band would fold over where x turns back
+        axes.vlines(xs, lows, highs, color=style["color"], linewidth=0.9)
+    style = style if joined else style | _POINT
     # Beside a gap, a marker may be all that shows a point.
     step = ceil(len(xs) / MAX_MARKERS) if chart.ordered and not np.isnan(values).any() else 1
     [line] = axes.plot(xs, values, markevery=(int(phase * step), step), **style)

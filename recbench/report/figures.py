@@ -8,7 +8,7 @@ from recbench.core.errors import InputError
 from recbench.experiment.results import RECORD, Results
 from recbench.report.charts import Chart, against, by_ratings, standings
 from recbench.report.ranking import ranked
-from recbench.report.variants import Variant, asked_measures, takes_top_n, variants_of
+from recbench.report.variants import Variant, asked_measures, by_label, takes_top_n, variants_of
 
 TIME_FIGURE = "against_time"
 BREAKDOWN_FIGURES = {"user": "by_user_activity", "item": "by_item_popularity"}
@@ -33,10 +33,13 @@ def charts_of(results: Results) -> dict[str, Chart]:
 
 def _chosen(results: Results, variants: list[Variant]) -> Iterator[tuple[str, Chart]]:
     config, measures = results.run["config"], asked_measures(results)
-    first, best = measures[0], ranked(results, variants)
+    first = measures[0]
+    best = [group[0] for group in by_label(ranked(results, variants)).values()]
     settings = dict.fromkeys(name for names in results.run["swept"].values() for name in names)
     for setting in settings:
-        yield f"{first.name}_by_{setting}", against(results, variants, setting, first.name)
+        # Another model's sweep would bury this one under horizontal lines.
+        drawn = [variant for variant in variants if setting in variant.swept or not variant.swept]
+        yield f"{first.name}_by_{setting}", against(results, drawn, setting, first.name)
     for name in config["metrics"]:
         if takes_top_n(name) and len(config["top_n"]) > 1:
             yield f"{name}_by_top_n", against(results, best, "top_n", name)

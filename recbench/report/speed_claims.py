@@ -36,7 +36,6 @@ def singular_rule_keeps_four(thesis: Thesis) -> Finding:
     7,
     "The residual cache saves 30 to 35% of the time",
     "Two checks on a short fit: the cache saves time, and the saving rounds to 30 to 35%.",
-    "timing",
 )
 def cache_saves_a_third(thesis: Thesis) -> Finding:
     cached, uncached = (
@@ -79,7 +78,6 @@ def stopping_saves_time(thesis: Thesis) -> Finding:
     "SVD takes far longer than k-NN",
     f"One check per SVD: fitting and predicting take at least {MUCH_FASTER} times as long as the "
     "slowest similarity takes for all values of k.",
-    "mae",
 )
 def svd_is_slow(thesis: Thesis) -> Finding:
     times = {

@@ -72,14 +72,17 @@ class Thesis:
 
     def departures(self) -> Iterator[str]:
         """A sentence for each way in which these are not the experiments as shipped."""
+        configs_with: dict[str, list[str]] = {}
         for name, results in self.runs.items():
             with as_file(files("recbench.configs") / f"{name}.yaml") as path:
                 shipped = Source(path).config.model_dump(mode="json")
             if changed := list(_changed(shipped, results.run["config"])):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)
-                yield f"{name} differs from the shipped config in {', '.join(changed[:6])}{more}."
+                configs_with.setdefault(", ".join(changed[:6]) + more, []).append(name)
             if results.failures:
                 yield f"Fits that failed in {name}: {len(results.failures)}."
+        for keys, names in configs_with.items():
+            yield f"Changed from the shipped config in {', '.join(names)}: {keys}."
         if len({results.run["data"]["sha256"] for results in self.runs.values()}) > 1:
             yield "The experiments did not all use the same data."
         if "timing" in self.runs and any(r["threads"] != 1 for r in self.runs["timing"].timings):

@@ -68,7 +68,7 @@ def ranking_latex(table: RankingTable) -> str:
         r"\begin{table}",
         r"  \centering\small\setlength{\tabcolsep}{5pt}",
         rf"  \caption{{{latex(table.explained())}}}",
-        r"  \smallskip\providecommand{\resizebox}[3]{#3}%",
+        r"  \medskip\providecommand{\resizebox}[3]{#3}%",
         r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"    \begin{{tabular}}{{l{'r' * (len(table.titles) - 1)}}}",
         r"      \toprule",

@@ -145,7 +145,7 @@ def test_departures_are_flagged_as_text(runs, judge):
     page = judge()[1]
     assert r"\<b\>x\</b\> (synthetic data)" in page
     assert "**Synthetic data.**" in page
-    assert "mae differs from the shipped config in models.SVD.regularization." in page
+    assert "Changed from the shipped config in mae: models.SVD.regularization." in page
     assert "not all use the same data" in page
     assert "several threads" in page
 
