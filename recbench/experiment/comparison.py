@@ -47,13 +47,18 @@ def comparison(dataset: dict[str, Any], data: Ratings) -> str:
         "Baseline": {"model": "baseline"},
         "User k-NN": neighbors("user-knn"),
         "Item k-NN": neighbors("item-knn"),
-        "Funk SVD": {"model": "funk-svd", "tune": penalties(0.03, 0.06, 0.12, 0.24)},
+        "Funk SVD": {"model": "funk-svd", "factors": 20, "tune": penalties(0.025, 0.05, 0.1)},
         "Biased MF": {
             "model": "biased-mf",
             "bias_regularization": 0.05,
-            "tune": penalties(0.03, 0.06, 0.12, 0.24),
+            "tune": penalties(0.025, 0.04, 0.065, 0.1),
         },
-        "ALS": {"model": "als", "bias_regularization": 5, "tune": penalties(7, 11, 17, 26)},
+        "ALS": {
+            "model": "als",
+            "penalty": "per-root",
+            "bias_regularization": 1,
+            "tune": penalties(0.8, 1.1, 1.5, 2),
+        },
         "Bayesian MF": {"model": "bayesian-mf"},
     }
     header = "# Written by `recbench compare`. Edit it, and run it with `recbench run`.\n"
