@@ -49,7 +49,7 @@ lint: .venv/with-lint ## Check style, types and the direction of imports
 bench: install ## Time recbench beside its peers, and update docs/performance.md
 	$(BIN)/python -m benchmarks.peers
 
-bench-own: install ## The benchmarks that need no peer
+bench-own: .venv/with-test ## The benchmarks that need no peer
 	for name in kernels models commands scaling stopping folding_in accuracy; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 

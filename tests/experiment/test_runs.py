@@ -254,7 +254,7 @@ def test_newer_results_are_refused(workdir):
     recbench.run(write_config(workdir))
     record = workdir / "results/study/run.json"
     record.write_text(json.dumps(json.loads(record.read_text()) | {"format": 99}))
-    with pytest.raises(InputError, match="format 99.*Upgrade"):
+    with pytest.raises(InputError, match=r"format 99.*Upgrade"):
         recbench.Results.read(record.parent)
 
 
