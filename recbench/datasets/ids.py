@@ -45,16 +45,24 @@ class Ids:
 def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
     """The distinct ids as text, and each entry's position among them."""
     array = np.atleast_1d(np.asarray(ids, dtype=None if hasattr(ids, "dtype") else object))
-    if array.dtype.kind in "iu" and array.size and array.min() >= 0 and array.max() < 4 * len(array):
+    if (
+        array.dtype.kind in "iu"
+        and array.size
+        and array.min() >= 0
+        and array.max() < 4 * len(array)
+    ):
         present = np.bincount(array.astype(np.intp, copy=False)) > 0
         positions = np.cumsum(present, dtype=np.int32) - 1
         return list(map(str, np.flatnonzero(present).tolist())), positions[array]
+    if array.dtype.kind in "iuf":
+        distinct, places = np.unique(array, return_inverse=True)
+        return list(map(as_text, distinct.tolist())), places.astype(np.int32)
     entries = array.tolist()
     position = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
     codes = np.fromiter(map(position.__getitem__, entries), np.int32, len(entries))
-    return list(map(_text, position)), codes
+    return list(map(as_text, position)), codes
 
 
-def _text(entry: Any) -> str:
+def as_text(entry: Any) -> str:
     # Data frames turn a column of integers into floats at the slightest cause.
     return str(int(entry) if isinstance(entry, float) and entry.is_integer() else entry)

@@ -2,13 +2,16 @@
 
 import hashlib
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import Any
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets, Texts, offsets, ratio
-from recbench.datasets.ids import Ids
+from recbench.datasets.ids import UNKNOWN, Ids
 from recbench.kernels import loops
 
 
@@ -19,6 +22,18 @@ class SideInfo:
     titles: Texts | None = None
     features: Floats | None = None
     feature_names: tuple[str, ...] = ()
+
+    def moved(self, places: Indices, count: int) -> "SideInfo":
+        """`count` rows, with row n at `places[n]` unless that is unknown. The rest are blank."""
+        kept = places != UNKNOWN
+        titles = features = None
+        if self.titles is not None:
+            titles = np.full(count, "", dtype=object)
+            titles[places[kept]] = self.titles[kept]
+        if self.features is not None:
+            features = np.zeros((count, self.features.shape[1]))
+            features[places[kept]] = self.features[kept]
+        return SideInfo(titles, features, self.feature_names)
 
 
 @dataclass(frozen=True)
@@ -49,6 +64,69 @@ class Ratings:
     user_info: SideInfo = field(default_factory=SideInfo)
     item_info: SideInfo = field(default_factory=SideInfo)
     origin: Origin = field(default_factory=Origin)
+
+    @staticmethod
+    def from_arrays(
+        users: ArrayLike,
+        items: ArrayLike,
+        ratings: ArrayLike,
+        times: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Ratings":
+        """From ids and ratings, one of each per entry. A rating of NaN means "not rated".
+
+        `options` are `scale`, `duplicates`, `missing` and `date_format`, as for files.
+        """
+        from recbench.datasets import memory
+
+        return memory.from_arrays(users, items, ratings, times, **options)
+
+    @staticmethod
+    def from_sparse(
+        matrix: Any,
+        user_ids: ArrayLike | None = None,
+        item_ids: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Ratings":
+        """From a SciPy matrix of users by items, numbered from 0. Stored zeros are ratings."""
+        from recbench.datasets import memory
+
+        return memory.from_sparse(matrix, user_ids, item_ids, **options)
+
+    @staticmethod
+    def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Ratings":
+        """From a data frame, whose `columns` are found or named as those of a file."""
+        from recbench.datasets import memory
+
+        return memory.from_frame(frame, columns, **options)
+
+    def with_item_info(
+        self,
+        ids: ArrayLike,
+        titles: ArrayLike | None = None,
+        features: ArrayLike | None = None,
+        feature_names: Sequence[str] = (),
+    ) -> "Ratings":
+        """With a title or a row of features, taken as given, for each of `ids`."""
+        from recbench.datasets.memory import side_info
+
+        info = side_info(self.item_ids, ids, titles, features, feature_names, self.item_info)
+        return replace(self, item_info=info)
+
+    def with_user_info(
+        self,
+        ids: ArrayLike,
+        titles: ArrayLike | None = None,
+        features: ArrayLike | None = None,
+        feature_names: Sequence[str] = (),
+    ) -> "Ratings":
+        from recbench.datasets.memory import side_info
+
+        info = side_info(self.user_ids, ids, titles, features, feature_names, self.user_info)
+        return replace(self, user_info=info)
+
+    def noting(self, *notes: str) -> "Ratings":
+        return replace(self, origin=replace(self.origin, notes=self.origin.notes + notes))
 
     def __len__(self) -> int:
         return len(self.values)

@@ -1,0 +1,105 @@
+"""Reading titles and features from a table with a row per item or per user."""
+
+import re
+from collections.abc import Sequence
+
+import numpy as np
+
+from recbench.core.errors import InputError
+from recbench.datasets.cells import Coded, counted, is_number, is_word, listed
+from recbench.datasets.columns import candidates, plain
+from recbench.datasets.features import encode
+from recbench.datasets.ids import UNKNOWN, Ids, factorize
+from recbench.datasets.ratings import SideInfo
+from recbench.datasets.sources import Source
+from recbench.datasets.tables import Row, Table, open_table
+
+_TITLE = re.compile(r"(item|movie|film|book|product|user|full|primary)?(title|name)|titulo|nombre")
+
+
+def read_side_file(
+    source: Source, encoding: str, role: str, ids: Ids, header: Sequence[str] = ()
+) -> tuple[SideInfo, list[str]]:
+    """What the file says of `ids`, and notes on it. `header` stands in for one that it lacks."""
+    with open_table(source, encoding, None, 2, lambda row: _is_header(row, role)) as table:
+        rows = list(table.rows())
+    if not header:
+        header, rows = _find_header(table, rows, role, ids)
+    names = list(header) or [f"column {n + 1}" for n in range(table.width)]
+    for row in rows:
+        if any(row.cells[len(names) :]):
+            raise table.too_wide(row, len(names))
+
+    def cells(column: int) -> list[str]:
+        return [row.cell(column) for row in rows]
+
+    key = max(_id_columns(names, role) or [0], key=lambda n: len(set(cells(n)) & set(ids.labels)))
+    described = _rows_by_id(table, rows, key, ids)
+    if not described:
+        raise InputError(
+            f"{source} shares no {role} id with the ratings. Ids are compared as text: it has "
+            f"{listed(cells(key)[:3]) or 'none'}, the ratings {listed(list(ids.labels[:3]))}.\n"
+            f"Spell them the same way, in a column named {role}."
+        )
+    places = sorted(described)
+    rows = [described[place] for place in places]
+    columns = {n: Coded(*factorize(cells(n))) for n, name in enumerate(names) if name}
+    title = next((n for n in columns if _TITLE.fullmatch(plain(names[n]))), None)
+    if title is None and not header and role == "item":
+        title = next((n for n in columns if n != key and _are_titles(columns[n])), None)
+
+    titles = None if title is None else columns[title].texts()
+    features, feature_names, remarks = encode(
+        [(names[n], column) for n, column in columns.items() if n not in (key, title)],
+        lambda entry: table.at(rows[entry].line),
+    )
+    found = ["titles"] * (titles is not None) + [counted(len(feature_names), "feature")]
+    note = f"Read {' and '.join(found)} for {len(places):,} of {counted(len(ids), role)}"
+    info = SideInfo(titles, features, feature_names).moved(np.array(places, np.int32), len(ids))
+    return info, [f"{note} from {source.name}.", *(f"{source.name}: {text}" for text in remarks)]
+
+
+def _id_columns(names: Sequence[str], role: str) -> list[int]:
+    usual = [n for group in candidates(names, role) for n in group]
+    bare = [n for n, name in enumerate(names) if plain(name) == "id"]
+    titles = [n for n in usual if _TITLE.fullmatch(plain(names[n]))]
+    return [n for n in usual if n not in titles] + bare + [0] * bool(titles) + titles
+
+
+def _is_header(cells: list[str], role: str) -> bool:
+    return bool(_id_columns(cells, role)) and not any(map(is_number, cells[:2]))
+
+
+def _find_header(table: Table, rows: list[Row], role: str, ids: Ids) -> tuple[list[str], list[Row]]:
+    """The header, which is empty if there is none, and the rows of data."""
+    full = [row for row in table.head if row.filled > 1]
+    above_data = []
+    for row in full:
+        if ids.find(row.cells[:1])[0] != UNKNOWN or is_number(row.cells[0]):
+            break
+        above_data.append(row)
+    header = next((row for row in above_data if _is_header(row.cells, role)), None)
+    if header is None and above_data:
+        # Names that are not the usual ones, unless this is merely an id without ratings.
+        top = next((row for row in above_data if len(row.cells) == table.width), above_data[0])
+        if not re.search(r"[0-9|]", "".join(top.cells[:2])):
+            header = top
+    if header is None:
+        return [], [row for row in rows if full and row.line >= full[0].line]
+    return header.cells, [row for row in rows if row.line > header.line]
+
+
+def _rows_by_id(table: Table, rows: list[Row], key: int, ids: Ids) -> dict[int, Row]:
+    found: dict[int, Row] = {}
+    for place, row in zip(ids.find([row.cell(key) for row in rows]).tolist(), rows, strict=True):
+        if place != UNKNOWN and found.setdefault(place, row).cells != row.cells:
+            raise InputError(
+                f"{table.at(row.line)}: '{row.cell(key)}' is described otherwise in {table.unit} "
+                f"{found[place].line}.\nKeep one row per id, with several categories as a|b."
+            )
+    return found
+
+
+def _are_titles(column: Coded) -> bool:
+    words = sum(is_word(label) and "|" not in label for label in column.labels)
+    return 2 * words > len(column.codes)
