@@ -32,13 +32,16 @@ def main() -> None:
         rows = [row for run in runs for row in run.factors if row["label"] == label]
         return sum(row["epochs_run"] for row in rows) / len(runs)
 
+    def largest_change(svd: str, rule: str) -> float:
+        return np.abs(errors(f"{svd}/{rule}") - errors(f"{svd}/none")).max()
+
     rows = [
         {
             "Model": svd,
             "Rule": rule,
             "Mean epochs": f"{epochs(f'{svd}/{rule}'):,.0f}",
             "Mean MAE": f"{errors(f'{svd}/{rule}').mean():.4f}",
-            "Largest change in MAE": f"{np.abs(errors(f'{svd}/{rule}') - errors(f'{svd}/none')).max():.4f}",
+            "Largest change in MAE": f"{largest_change(svd, rule):.4f}",
         }
         for svd in SVDS
         for rule in RULES

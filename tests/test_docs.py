@@ -1,0 +1,87 @@
+"""The manual: its `sh` and `python` examples run, its links lead somewhere, and it is complete."""
+
+import json
+import os
+import re
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from recbench.cli import COMMANDS
+from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.splits import KINDS
+from recbench.experiment.config import Config
+from recbench.experiment.schema import config_schema
+from recbench.models import registry
+from recbench.models.similarities import MEASURES
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re.DOTALL)
+
+
+def text(page):
+    return page.read_text(encoding="utf-8")
+
+
+def is_example(kind, title):
+    return bool(title) or kind in ("sh", "python")
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="the examples are for a POSIX shell")
+@pytest.mark.parametrize(
+    "page",
+    [page for page in PAGES if any(is_example(*b[:2]) for b in BLOCK.findall(text(page)))],
+    ids=lambda page: page.stem,
+)
+def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    names = {}
+    for kind, title, code in BLOCK.findall(text(page)):
+        if title:
+            Path(title).write_text(code, encoding="utf-8")
+        elif kind == "python":
+            exec(code, names)
+        elif kind == "sh":
+            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True)
+            assert done.returncode == 0, done.stderr
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)
+def test_links(page):
+    for path, anchor in re.findall(r"\]\((?!http)([^)#]*)#?([^)]*)\)", text(page)):
+        target = page.parent / path if path else page
+        assert target.exists(), path
+        if anchor:
+            headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
+            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+
+
+@pytest.mark.parametrize(
+    ("page", "names"),
+    [
+        ("commands", COMMANDS),
+        ("configs", [*Config.model_fields, *KINDS]),
+        ("methods", [*registry.BUILT_IN, *MEASURES]),
+        ("metrics", METRICS),
+    ],
+)
+def test_every_name_is_documented(page, names):
+    written = text(ROOT / f"docs/{page}.md")
+    assert [name for name in names if not re.search(f"`{name}[` ]", written)] == []
+
+
+def test_the_published_schema_has_the_current_settings(monkeypatch):
+    def settings(schema):
+        models = schema["properties"]["models"]["additionalProperties"]["anyOf"][1:]
+        defaults = [
+            {k: v.get("anyOf", [v])[0].get("default") for k, v in m["properties"].items()}
+            for m in models
+        ]
+        return list(schema["properties"]), defaults
+
+    monkeypatch.setattr(registry, "_users_own", {})
+    assert settings(json.loads(text(ROOT / "docs/config.schema.json"))) == settings(config_schema())
