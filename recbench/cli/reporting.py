@@ -8,8 +8,9 @@ from recbench.cli import FAILED, options
 from recbench.cli.output import show
 from recbench.core.progress import listener
 from recbench.core.table import Table
+from recbench.experiment.results import Results
 from recbench.report.differences import COLUMNS, LIST_TOLERANCE, TOLERANCE, Diff
-from recbench.report.folders import read_checked, results_folders
+from recbench.report.folders import results_folders
 
 FOLDER = click.Path(path_type=Path)
 
@@ -26,7 +27,7 @@ def plot(paths: tuple[Path, ...]) -> int:
 
     folders = [folder for path in paths for folder in results_folders(path)]
     for folder in folders:
-        read_checked(folder)
+        Results.read(folder)
     for folder in folders:
         api.plot(folder)
         listener.get().say(f"Redrew {folder}/.")

@@ -83,7 +83,7 @@ def _user_mean(top: NDArray[Any], bottom: NDArray[Any]) -> Terms:
 
 def _ideal_gain(e: Evidence, n: int) -> Floats:
     hits = np.minimum(e.holdout.n_relevant, n).astype(np.intp)
-    return np.cumulative_sum(1 / np.log2(np.arange(hits.max()) + 2), include_initial=True)[hits]
+    return np.append(0.0, np.cumsum(1 / np.log2(np.arange(hits.max()) + 2)))[hits]
 
 
 @metric("MAE", "error")

@@ -8,6 +8,7 @@ from typing import Any
 
 from recbench.core.errors import InputError
 from recbench.core.table import Row, Table, as_text, read_csv
+from recbench.evaluation.metrics import METRICS
 from recbench.experiment.yaml_source import scalar
 
 FORMAT = 1
@@ -26,6 +27,7 @@ COLUMNS = {
     "breakdown": "label model * by from to count mae rmse",
 }
 TEXT_COLUMNS = {"label", "model", "metric", "first", "second", "by"}
+NUMBER_COLUMNS = {"value", "low", "high", "count", "splits", "fit_seconds", "predict_seconds"}
 ALWAYS_WRITTEN = ("metrics", "timings", "summary")
 
 
@@ -99,8 +101,28 @@ class Results:
         folder = Path(folder)
         run = read_record(folder)
         stored = [name for name in COLUMNS if f"{name}.csv" in run["files"]]
-        layout = cls(run)
-        return cls(run, **{n: _read_table(folder / f"{n}.csv", layout.columns(n)) for n in stored})
+        return cls(run, **{name: cls(run)._read_table(folder, name) for name in stored})
+
+    def _read_table(self, folder: Path, table: str) -> list[Row]:
+        path, columns = folder / f"{table}.csv", self.columns(table)
+        try:
+            with path.open(encoding="utf-8-sig", newline="") as file:
+                texts = [{name: row[name] for name in columns} for row in read_csv(file)]
+        except OSError as error:
+            raise InputError(f"{path}: cannot be read ({error.strerror}). Run again.") from None
+        except (KeyError, ValueError, AttributeError):
+            raise InputError(f"{path}: it should have the columns {','.join(columns)}.") from None
+        rows = [{k: v if k in TEXT_COLUMNS else scalar(v) for k, v in row.items()} for row in texts]
+        names = {"label": self.run["swept"], "metric": METRICS}
+        for line, row in enumerate(rows, start=2):
+            for column, cell in row.items():
+                is_text = column in NUMBER_COLUMNS and isinstance(cell, str)
+                if is_text or (column in names and cell not in names[column]):
+                    raise InputError(
+                        f"{path}, line {line}: '{cell}' is not a valid {column}. "
+                        "Restore the file, or run its config again."
+                    )
+        return rows
 
 
 def read_record(folder: Path) -> dict[str, Any]:
@@ -121,14 +143,3 @@ def read_record(folder: Path) -> dict[str, Any]:
     except (ValueError, KeyError, TypeError):
         raise InputError(f"{path}: damaged, or not written by recbench. Run again.") from None
     return run
-
-
-def _read_table(path: Path, columns: list[str]) -> list[Row]:
-    try:
-        with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [{name: row[name] for name in columns} for row in read_csv(file)]
-    except OSError as error:
-        raise InputError(f"{path}: cannot be read ({error.strerror}). Run again.") from None
-    except (KeyError, ValueError, AttributeError):
-        raise InputError(f"{path}: it should have the columns {','.join(columns)}.") from None
-    return [{k: v if k in TEXT_COLUMNS else scalar(v) for k, v in row.items()} for row in rows]

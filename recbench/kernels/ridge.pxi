@@ -13,25 +13,38 @@ cdef enum:
 cdef float DEPENDENT = 1e-6
 
 
-cdef inline void add_products(float* gram, const float* rows, index count, index band,
-                              index width, float sign) noexcept nogil:
-    """gram[j, k] += sign * sum of rows[n, j] * rows[n, k], for the BAND rows j from `band`."""
-    cdef lanes sums[BAND]
-    cdef lanes* cell
-    cdef const float* left
-    cdef const float* right
-    cdef index v, _row, j
-    for v in range(band // LANES, width // LANES):
-        for j in range(BAND):
-            sums[j] = ZEROS
-        left, right = rows + band, rows + v * LANES
-        for _row in range(count):
-            for j in range(BAND):
-                sums[j] = sums[j] + left[j] * (<const lanes*>right)[0]
-            left, right = left + width, right + width
-        for j in range(BAND):
-            cell = <lanes*>(gram + (band + j) * width) + v
-            cell[0] = cell[0] + sign * sums[j]
+cdef inline void add_block(float* gram, const float* rows, index count, index width, float sign,
+                           index top, index left, int height, int vectors) noexcept nogil:
+    """gram[j, k] += sign * sum of rows[n, j] * rows[n, k], for a block that registers can hold."""
+    cdef lanes sums[BAND][2]
+    cdef lanes* cells
+    cdef const float* down = rows + top
+    cdef const float* across = rows + left
+    cdef index _row, j, v
+    for j in range(height):
+        for v in range(vectors):
+            sums[j][v] = ZEROS
+    for _row in range(count):
+        for j in range(height):
+            for v in range(vectors):
+                sums[j][v] = sums[j][v] + down[j] * (<const lanes*>across)[v]
+        down, across = down + width, across + width
+    for j in range(height):
+        cells = <lanes*>(gram + (top + j) * width + left)
+        for v in range(vectors):
+            cells[v] = cells[v] + sign * sums[j][v]
+
+
+cdef inline void add_band(float* gram, const float* rows, index count, index width, float sign,
+                          index top, int height) noexcept nogil:
+    """`add_block` from the diagonal to the right edge. Only AVX-512 has registers for pairs."""
+    cdef index left = top // LANES * LANES
+    while LANES == 16 and left + 2 * LANES <= width:
+        add_block(gram, rows, count, width, sign, top, left, height, 2)
+        left += 2 * LANES
+    while left < width:
+        add_block(gram, rows, count, width, sign, top, left, height, 1)
+        left += LANES
 
 
 cdef inline void cholesky(float* gram, float* inverses, index first, index width) noexcept nogil:
@@ -44,7 +57,7 @@ cdef inline void cholesky(float* gram, float* inverses, index first, index width
         inverses[j] = DEPENDENT * gram[j * width + j]
     for b in range(first // BAND, width // BAND):
         band = b * BAND
-        add_products(gram, gram + first * width, band - first, band, width, -1)
+        add_band(gram, gram + first * width, band - first, width, -1, band, BAND)
         for j in range(max(band, first), min(band + BAND, width - 1)):
             row, pivot = <lanes*>(gram + j * width), gram[j * width + j]
             inverses[j] = 0 if pivot <= inverses[j] else 1 / sqrtf(pivot)
@@ -80,10 +93,13 @@ def solve_ridge(const int64_t[::1] starts, const int32_t[::1] columns, const dou
     """
     cdef index width = features.shape[1], first = width - 1 - solutions.shape[1]
     cdef index capacity = scratch.shape[0] - width - 1, top = first // BAND * BAND
+    cdef bint half = first - top >= BAND // 2  # the first band's upper half is all padding
     cdef float* gram = &scratch[0, 0]
     cdef float* inverses = &scratch[width, 0]
     cdef float* batch = &scratch[width + 1, 0]
-    cdef index row, start, count, n, v, band
+    cdef const lanes* source
+    cdef lanes* copy
+    cdef index row, start, count, n, v, band, column
     cdef float weight
     with nogil:
         for row in range(starts.shape[0] - 1):
@@ -94,13 +110,15 @@ def solve_ridge(const int64_t[::1] starts, const int32_t[::1] columns, const dou
             while start < starts[row + 1]:
                 count = min(capacity, starts[row + 1] - start)
                 for n in range(count):
+                    column = columns[start + n]
+                    source, copy = <const lanes*>&features[column, 0], <lanes*>(batch + n * width)
                     for v in range(width // LANES):
-                        (<lanes*>(batch + n * width))[v] = (
-                            <const lanes*>&features[columns[start + n], 0])[v]
-                    batch[(n + 1) * width - 1] = (
-                        targets[start + n] - column_offsets[columns[start + n]])
-                for band in range(first // BAND, width // BAND):
-                    add_products(gram, batch, count, band * BAND, width, 1)
+                        copy[v] = source[v]
+                    batch[(n + 1) * width - 1] = targets[start + n] - column_offsets[column]
+                if half:
+                    add_band(gram, batch, count, width, 1, top + BAND // 2, BAND // 2)
+                for band in range(first // BAND + half, width // BAND):
+                    add_band(gram, batch, count, width, 1, band * BAND, BAND)
                 start += count
             cholesky(gram, inverses, first, width)
             substitute_back(gram, inverses, &solutions[row, 0], first, width)

@@ -20,7 +20,7 @@ from recbench.core.table import Row, Table
 from recbench.core.threads import serial_blas
 from recbench.datasets.ids import UNKNOWN
 from recbench.datasets.ratings import Ratings
-from recbench.models import listings, ranking, registry, settings, storage
+from recbench.models import listings, registry, settings, storage
 from recbench.models.biases import NORMALIZATIONS, Biases
 from recbench.models.ranking import Scorer, Steps
 
@@ -98,9 +98,9 @@ class Model:
 
         return score
 
-    def tile_shape(self, n_users: int) -> tuple[int, int]:
-        """How many of `n_users`, and how many items, `scorer` likes to score at once."""
-        return max(8, ranking.TILE_CELLS // self.train.n_items), self.train.n_items
+    def tile_shape(self, n_users: int, cells: int) -> tuple[int, int]:
+        """How many of `n_users`, and of the items, `scorer` likes in a tile of about `cells`."""
+        return max(1, cells // self.train.n_items), self.train.n_items
 
     def adopt(self, newcomers: Ratings) -> None:
         """Replace what was learned of the users with what these users' ratings say."""

@@ -6,6 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from recbench.core.arrays import Floats, Reals, Singles
+from recbench.core.threads import spread
 from recbench.datasets.ratings import Ratings
 from recbench.models import settings
 from recbench.models.biases import Biases
@@ -17,7 +18,7 @@ from recbench.models.settings import Epochs, Factors
 # counts as, and the scatter that it adds in each direction.
 PRIOR_VECTORS = 2
 PRIOR_SCATTER = 3.0
-NOISE_SAMPLE = 200_000
+NOISE_SAMPLE = 100_000
 """About how many ratings estimate the noise in a sweep."""
 
 
@@ -45,13 +46,13 @@ class BayesianMF(FactorModel):
             for count in (train.n_users, train.n_items)
         )
         sample = ratings.select(rng.random(len(train)) * len(train) < NOISE_SAMPLE)
-        variance, skipped = 0.7, int(s.burn_in * s.epochs)
+        variance, skipped, streams = 0.7, int(s.burn_in * s.epochs), rng.spawn(2)
         sums: list[Floats] = [np.zeros(1)] * 4
         for epoch in range(s.epochs):
-            mean, penalty = _draw_prior(users, variance, rng)
-            users = _solve(ratings, items, mean, penalty, _noise(users, variance, rng))
-            item_prior = _draw_prior(items, variance, rng)
-            items = _solve(ratings.transposed, users, *item_prior, _noise(items, variance, rng))
+            sides = zip((users, items), (variance, variance), streams, strict=True)
+            (mean, penalty, noise), for_items = spread(lambda side: _draw_inputs(*side), sides)
+            users = _solve(ratings, items, mean, penalty, noise)
+            items = _solve(ratings.transposed, users, *for_items)
             variance = _draw_variance(sample, users, items, rng)
             if epoch >= skipped:
                 drawn: list[Reals] = [users, items, mean, penalty]
@@ -72,15 +73,15 @@ class BayesianMF(FactorModel):
         typical_user, typical_item = self.prior_mean, self.item_vectors.mean(axis=0)
         p, q = users - typical_user, self.item_vectors - typical_item
         p[self.cold_users] = q[self.cold_items] = 0
-        spread = self.train.deviation
+        deviation = self.train.deviation
         shift = typical_user[:-1] @ typical_item[:-1] + typical_user[-1] + typical_item[-1]
         self.biases = Biases(
-            self.train.mean + spread * float(shift),
-            spread * (p[:, -1] + p[:, :-1] @ typical_item[:-1]),
-            spread * (q[:, -1] + q[:, :-1] @ typical_user[:-1]),
+            self.train.mean + deviation * float(shift),
+            deviation * (p[:, -1] + p[:, :-1] @ typical_item[:-1]),
+            deviation * (q[:, -1] + q[:, :-1] @ typical_user[:-1]),
         )
         self.user_factors, self.item_factors = (
-            (math.sqrt(spread) * side[:, :-1]).astype(np.float32) for side in (p, q)
+            (math.sqrt(deviation) * side[:, :-1]).astype(np.float32) for side in (p, q)
         )
 
 
@@ -94,14 +95,10 @@ def _solve(
     )
 
 
-def _noise(like: Singles, variance: float, rng: np.random.Generator) -> Singles:
-    return rng.standard_normal(like.shape, dtype=np.float32) * np.float32(math.sqrt(variance))
-
-
-def _draw_prior(
+def _draw_inputs(
     vectors: Singles, variance: float, rng: np.random.Generator
-) -> tuple[Floats, Floats]:
-    """Draw the vectors' mean and precision. Times the noise's variance, that is a penalty."""
+) -> tuple[Floats, Floats, Singles]:
+    """The vectors' prior mean, their precision times `variance`, and noise for their next draw."""
     count, size = vectors.shape
     center = vectors.mean(axis=0, dtype=np.float64)
     shrunk = count / (count + PRIOR_VECTORS)
@@ -112,7 +109,8 @@ def _draw_prior(
     np.fill_diagonal(triangle, np.sqrt(rng.chisquare(count + size - np.arange(size))))
     root = np.linalg.solve(np.linalg.cholesky(scatter).T, triangle)
     wobble = np.linalg.solve(root.T, rng.standard_normal(size)) / math.sqrt(count + PRIOR_VECTORS)
-    return shrunk * center + wobble, variance * root @ root.T
+    noise = rng.standard_normal(vectors.shape, dtype=np.float32) * np.float32(math.sqrt(variance))
+    return shrunk * center + wobble, variance * root @ root.T, noise
 
 
 def _draw_variance(

@@ -11,10 +11,9 @@ from recbench.core.threads import spread
 from recbench.datasets.ratings import Ratings
 from recbench.models import registry, settings
 from recbench.models.base import Model
+from recbench.models.factors import FactorModel
 from recbench.models.ranking import Scorer, Steps
 from recbench.models.settings import NestedModel
-
-LARGEST_TILE = 2**22
 
 
 class Ensemble(Model):
@@ -76,11 +75,11 @@ class Ensemble(Model):
             [m.filled(s(rows, columns), users[rows, None], items[columns]) for m, s in scorers]
         )
 
-    def tile_shape(self, n_users: int) -> tuple[int, int]:
-        """The members' shape if they agree. Otherwise tall tiles, which suit them all fairly."""
-        shapes = {member.tile_shape(n_users) for member in self.members}
-        n_items = self.train.n_items
-        return shapes.pop() if len(shapes) == 1 else (max(8, LARGEST_TILE // n_items), n_items)
+    def tile_shape(self, n_users: int, cells: int) -> tuple[int, int]:
+        """Factors suit any shape. If the other members disagree, large tiles suit them fairly."""
+        choosy = [m for m in self.members if not isinstance(m, FactorModel)] or self.members
+        shapes = {member.tile_shape(n_users, cells) for member in choosy}
+        return shapes.pop() if len(shapes) == 1 else super().tile_shape(n_users, 16 * cells)
 
     def parts(self, user: int, item: int) -> list[Row]:
         pair = np.array([[user], [item]], dtype=np.int32)

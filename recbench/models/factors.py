@@ -14,6 +14,8 @@ from recbench.models.biases import Biases
 from recbench.models.ranking import AS_FITTED, Scorer, Steps
 
 PAIRS_PER_PIECE = 2**16
+WIDEST_TILE = 4096
+"""A tile must be tall too, for BLAS to reuse the items' factors."""
 
 
 def add_products(scores: Floats, users: Indices, items: Indices, p: Reals, q: Reals) -> Floats:
@@ -80,6 +82,10 @@ class FactorModel(Model):
             return tile
 
         return score
+
+    def tile_shape(self, n_users: int, cells: int) -> tuple[int, int]:
+        width = min(self.train.n_items, WIDEST_TILE)
+        return max(1, cells // width), width
 
     def vectors(self, side: str) -> Reals:
         return self.user_factors if side == "user" else self.item_factors

@@ -1,6 +1,7 @@
 """What the nearest-neighbor models share, whichever side they compare and however."""
 
-from functools import lru_cache
+import threading
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -10,7 +11,7 @@ from recbench.datasets.ids import Ids
 from recbench.datasets.ratings import Ratings
 from recbench.models.base import Model
 from recbench.models.neighbors import Election, Source, VoteSettings, best_first
-from recbench.models.ranking import AS_FITTED, TILE_CELLS, Scorer, Steps
+from recbench.models.ranking import AS_FITTED, Scorer, Steps
 
 
 class NeighborModel(Model):
@@ -43,24 +44,27 @@ class NeighborModel(Model):
 
     def estimate_steps(self, users: Indices, items: Indices, steps: Steps) -> Reals:
         pairs = (users, items) if self.side == "user" else (items, users)
-        return self._election(steps, self.profiles).on_pairs(*pairs)
+        return self._election(steps).on_pairs(*pairs)
 
     def scorer(self, users: Indices, steps: Steps) -> Scorer:
         if self.side == "user":
-            vote = self._election(steps, self.profiles).on_all()
+            vote = self._election(steps).on_all()
             return lambda rows, columns: vote(users[rows])[:, :, columns]
 
-        @lru_cache(maxsize=2)
-        def voting(start: int, stop: int) -> Scorer:
-            return self._item_scorer(users[start:stop], steps)
+        prepared = lru_cache(2)(lambda start, stop: self._item_scorer(users[start:stop], steps))
+        turn = threading.Lock()
 
-        voting(0, min(len(users), self.tile_shape(len(users))[0]))
-        return lambda rows, columns: voting(rows.start, rows.stop)(rows, columns)
+        def score(rows: slice, columns: slice) -> Reals:
+            with turn:
+                scorer = prepared(rows.start, rows.stop)
+            return scorer(rows, columns)
 
-    def tile_shape(self, n_users: int) -> tuple[int, int]:
+        return score
+
+    def tile_shape(self, n_users: int, cells: int) -> tuple[int, int]:
         if self.side == "user":
-            return super().tile_shape(n_users)
-        return n_users, max(16, TILE_CELLS // n_users)  # an item's neighbors serve all users
+            return super().tile_shape(n_users, cells)
+        return n_users, max(8, cells // n_users)  # an item's neighbors serve all users
 
     def closeness(self, side: str, index: int) -> tuple[str, Floats]:
         if side == "user" and self.profiles is not self.train:
@@ -72,7 +76,7 @@ class NeighborModel(Model):
         return "similarity", values
 
     def parts(self, user: int, item: int) -> list[Row]:
-        election = self._election(AS_FITTED, self.profiles)
+        election = self._election(AS_FITTED)
         own, target = (user, item) if self.side == "user" else (item, user)
         voters, found = election.voters, election.neighbors(np.array([own], dtype=np.int32))
         given = np.full(voters.n_users, np.nan)
@@ -102,11 +106,24 @@ class NeighborModel(Model):
 
     def _item_scorer(self, users: Indices, steps: Steps) -> Scorer:
         distinct, columns = np.unique(users, return_inverse=True)
-        vote = self._election(steps, of_users(self.profiles, distinct)).on_all()
+        if 2 * len(distinct) > self.profiles.n_users:  # cheaper than preparing for these alone
+            vote, columns = self._election(steps).on_all(), users.astype(np.intp)
+        else:
+            vote = self._new_election(steps, of_users(self.profiles, distinct)).on_all()
         items = np.arange(self.train.n_items, dtype=np.int32)
         return lambda _, span: vote(items[span]).transpose(0, 2, 1)[:, columns]
 
-    def _election(self, steps: Steps, profiles: Ratings) -> Election:
+    @cached_property
+    def _elections(self) -> dict[tuple[int | None, ...], Election]:
+        """Preparing one takes a pass over the ratings, which single predictions should not."""
+        return {}
+
+    def _election(self, steps: Steps) -> Election:
+        if (key := tuple(steps)) not in self._elections:
+            self._elections[key] = self._new_election(steps, self.profiles)
+        return self._elections[key]
+
+    def _new_election(self, steps: Steps, profiles: Ratings) -> Election:
         sizes, train = [step or self.settings.k for step in steps], self.train
         if self.side == "user":
             means = profiles.user_means, train.user_means
@@ -121,8 +138,6 @@ class NeighborModel(Model):
 
 def of_users(ratings: Ratings, users: Indices) -> Ratings:
     """The ratings of these users alone, who are given in rising order and numbered anew."""
-    if len(users) == ratings.n_users:
-        return ratings
     counts = ratings.user_counts[users]
     owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
     places = np.arange(len(owners)) + (ratings.starts[users] - offsets(counts)[:-1])[owners]

@@ -5,6 +5,7 @@ For neighboring items, pass the transposed ratings.
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Literal, Protocol
 
 import numpy as np
@@ -130,8 +131,7 @@ class Election:
         order = np.argsort(users, kind="stable")
         asking, counts = np.unique(users, return_counts=True)
         pair_ends, items = offsets(counts), items[order]
-        raters = self.voters.transposed
-        ballots = raters.starts, raters.items, self.opinions(raters.values, raters.items)
+        ballots = self._ballots_by_item
         predictions, pool_size = np.empty((len(self.sizes), len(users))), self.source.pool_size
 
         def vote(rows: slice) -> None:
@@ -166,6 +166,11 @@ class Election:
             return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
         return vote_in_blocks
+
+    @cached_property
+    def _ballots_by_item(self) -> tuple[Offsets, Indices, Floats]:
+        raters = self.voters.transposed
+        return raters.starts, raters.items, self.opinions(raters.values, raters.items)
 
     def _blocks(self, users: Indices) -> list[slice]:
         size = max(SIMILARITIES_PER_BLOCK, 2 * self.source.pool_size)

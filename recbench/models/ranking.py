@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import nullcontext
 from dataclasses import dataclass
 from itertools import product
 from typing import TYPE_CHECKING, TypeAlias
@@ -46,22 +45,19 @@ def rank(model: "Model", users: Indices, n: int, steps: Steps = AS_FITTED) -> Ra
     )
     if not len(users):
         return best
-    height, width = model.tile_shape(len(users))
-    if width < seen.n_items:
-        width = -(-width // len(steps))
-    elif height < len(users):
-        height = -(-height // len(steps))
+    height, width = model.tile_shape(len(users), max(1, TILE_CELLS // len(steps)))
+    bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
-    turn = threading.Lock() if width < seen.n_items else nullcontext()
+    turns = {rows.start: threading.Lock() for rows in bands}
     all_items = np.arange(seen.n_items, dtype=np.int32)
     starts, means = seen.starts, seen.user_means
 
     def offer(where: tuple[slice, slice]) -> None:
-        rows, columns = where
+        columns, rows = where
         tile = model.filled(score(rows, columns), users[rows, None], all_items[columns])
         tile = np.require(tile, requirements=["C", "W"])
         trusts = trust[columns].astype(tile.dtype)
-        with turn:
+        with turns[rows.start]:
             for step, scores in enumerate(tile):
                 heaps = best.scores[step, rows], best.items[step, rows], best.covered[step, rows]
                 loops.keep_best(
@@ -70,6 +66,6 @@ def rank(model: "Model", users: Indices, n: int, steps: Steps = AS_FITTED) -> Ra
 
     with serial_blas:
         score = model.scorer(users, steps)
-        spread(offer, product(slices(len(users), height), slices(seen.n_items, width)))
+        spread(offer, product(slices(seen.n_items, width), bands))
     loops.sort_heaps(best.scores.reshape(-1, shape[2]), best.items.reshape(-1, shape[2]))
     return best

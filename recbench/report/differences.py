@@ -9,7 +9,7 @@ from recbench.core.errors import InputError
 from recbench.core.table import Row
 from recbench.evaluation.metrics import METRICS
 from recbench.experiment.results import Results, variant_name
-from recbench.report.folders import is_results, read_checked, results_folders
+from recbench.report.folders import is_results, results_folders
 
 COLUMNS = ("config", "problem", "name", "split", "top_n", "metric", "old", "new", "change")
 TOLERANCE = 0.002
@@ -43,7 +43,7 @@ class Diff:
             after = dict.fromkeys(before, new)
         for name, folder in before.items():
             if name in after:
-                old_run, new_run = read_checked(folder), read_checked(after[name])
+                old_run, new_run = Results.read(folder)(after[name])
                 self.notes += [f"{name}: {note}" for note in _notes(old_run, new_run)]
                 self.problems += [{"config": name} | p for p in self._problems(old_run, new_run)]
             else:

@@ -10,7 +10,7 @@ from typing import Any
 from recbench.core.errors import InputError
 from recbench.experiment.results import Results
 from recbench.experiment.source import Source
-from recbench.report.folders import is_results, read_checked
+from recbench.report.folders import is_results
 from recbench.report.variants import Measure, Variant, by_label, variants_of
 
 CONFIGS = ("mae", "factors", "coverage", "precision_recall", "timing", "regularization")
@@ -27,7 +27,7 @@ class NotMeasuredError(Exception):
 class Thesis:
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.runs = {n: read_checked(folder / n) for n in CONFIGS if is_results(folder / n)}
+        self.runs = {n: Results.read(folder / n) for n in CONFIGS if is_results(folder / n)}
         if not self.runs:
             raise InputError(
                 f"{folder}: none of the thesis's experiments has results here. Name the folder "

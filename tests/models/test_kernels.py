@@ -195,7 +195,7 @@ def test_top_lists(tile, n, damping):
         def estimate(self, users, items):
             return scores[users, items]
 
-        def tile_shape(self, n_users):
+        def tile_shape(self, n_users, cells):
             return tile
 
     Given.name = "given"
