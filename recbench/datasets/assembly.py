@@ -1,5 +1,6 @@
 """From entries as they were given to `Ratings`: the checks that every source goes through."""
 
+import re
 from dataclasses import dataclass, replace
 from itertools import compress
 
@@ -12,8 +13,10 @@ from recbench.datasets.duplicates import merge_duplicates
 from recbench.datasets.ids import Ids
 from recbench.datasets.ratings import Origin, Ratings
 from recbench.datasets.spec import DatasetSpec
+from recbench.kernels import loops
 
 TOO_FEW_TO_JUDGE = 10
+_REFORMATTED = re.compile(r"(?m)^([0-9]+\.0+|[0-9]{1,3}([,.\xa0 ][0-9]{3})+|[0-9.]+E\+[0-9]+)$")
 
 
 @dataclass
@@ -51,6 +54,9 @@ def assemble(entries: Entries, spec: DatasetSpec) -> Ratings:
     scale = spec.scale or (float(values.min()), float(values.max()))
     user_ids, users = _indexed(entries.users)
     item_ids, items = _indexed(entries.items)
+    for role, ids in (("user", user_ids), ("item", item_ids)):
+        if odd := _REFORMATTED.search("\n".join(ids.labels)):
+            notes.append(f"The {role} id '{odd[0]}' looks like a reformatted number. Ids are text.")
     origin = Origin(entries.name, notes=tuple(notes))
     unsorted = Ratings(users, items, values, user_ids, item_ids, scale, entries.times)
     return merge_duplicates(replace(unsorted, origin=origin), spec.duplicates, place)
@@ -132,7 +138,9 @@ def _keep(entries: Entries, keep: Mask) -> None:
 
 def _indexed(column: Coded) -> tuple[Ids, Indices]:
     """The ids that occur, and each entry's index among them."""
-    used = np.zeros(len(column.labels), dtype=np.bool_)
-    used[column.codes] = True
-    ids = Ids.of(compress(column.labels, used))
+    counts = np.zeros(len(column.labels), dtype=np.int64)
+    loops.count_groups(column.codes, counts)
+    ids = Ids.of(compress(column.labels, counts.tolist()))
+    if ids.labels.tolist() == column.labels:
+        return ids, column.codes
     return ids, ids.find(column.labels)[column.codes]

@@ -16,6 +16,11 @@ Place: TypeAlias = Callable[[int], str]
 
 BLANKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"])
 _NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+# Thousands that cannot be decimals: 1,234.5, 1.234.567 or 1 234.
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?![.,][0-9]{3}$)(?P<mark>[.,'\s])[0-9]{3}((?P=mark)[0-9]{3})*"
+    r"((?!(?P=mark))[.,][0-9]+)?"
+)
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
 
 
@@ -48,6 +53,8 @@ def is_blank(cell: str) -> bool:
 def number(cell: str) -> float:
     """The cell's number, written with a decimal point or comma, or else NaN."""
     cell = cell.replace("−", "-")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped["mark"], "")
     value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
     return value if math.isfinite(value) else math.nan
 
@@ -67,8 +74,9 @@ def first(mask: Mask) -> int | None:
 def numbers(column: Coded, place: Place) -> Floats:
     """Each entry's number, or NaN. Commas that may as well mark thousands are refused."""
     commas = [label for label in column.labels if "," in label and is_number(label)]
-    if commas and all(map(_THOUSANDS.fullmatch, commas)):
-        entry = int(column.where(set(commas).__contains__).argmax())
+    doubtful = set(filter(_THOUSANDS.fullmatch, commas))
+    if doubtful and all(label in doubtful or _GROUPED.fullmatch(label) for label in commas):
+        entry = int(column.where(doubtful.__contains__).argmax())
         raise InputError(
             f"{place(entry)}: the comma in '{column.text(entry)}' may mark decimals or thousands."
             "\nSave the numbers with a decimal point and no thousands separator."

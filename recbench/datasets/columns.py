@@ -92,7 +92,7 @@ def named_columns(
 ) -> Roles:
     """Each role's column: as chosen, or else by its usual name."""
     roles = chosen_columns(header, len(header), columns, where)
-    sought = RATED + ("time",) if "rating" in needed else needed  # noqa: RUF005
+    sought = (*RATED, "time") if "rating" in needed else needed
     for role in (role for role in sought if role not in given_columns(columns)):
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
         best = next(filter(None, groups), [])

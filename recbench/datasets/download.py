@@ -17,6 +17,7 @@ from recbench.datasets.spec import DatasetSpec
 
 PAUSES = (0.0, 0.5, 2.0)
 TIMEOUT = 20
+CHUNK = 1 << 16
 
 
 def fetch(name: str, data_dir: str | Path | None = None) -> Path:
@@ -52,11 +53,14 @@ def _is_genuine(archive: Archive, place: Path) -> bool:
         return True  # No hash is known for it. The ratings are counted when they are read.
     else:
         source, expected = Source(place), archive.sha256
+    digest = hashlib.sha256()
     try:
         with source.raw() as file:
-            return hashlib.file_digest(file, "sha256").hexdigest() == expected  # type: ignore[arg-type]
+            while chunk := file.read(CHUNK):
+                digest.update(chunk)
     except (KeyError, *DAMAGE):
         return False
+    return digest.hexdigest() == expected
 
 
 def _download(archive: Archive, target: Path) -> None:
@@ -115,7 +119,7 @@ def _download_from(url: str, archive: Archive, target: Path) -> None:
     ):
         try:
             with _MeteredFile(draft, advance, limit=2 * archive.size) as file:
-                pooch.HTTPDownloader(chunk_size=1 << 16, timeout=TIMEOUT)(url, file, None)
+                pooch.HTTPDownloader(chunk_size=CHUNK, timeout=TIMEOUT)(url, file, None)
         except requests.RequestException as error:
             raise _SourceError(_reason(error)) from None
         if not _is_genuine(archive, draft):

@@ -49,10 +49,10 @@ def encode(
 
 
 def _features(name: str, column: Coded, place: Place, notes: list[str]) -> Features:
-    filled = np.count_nonzero(~column.where(is_blank))
+    filled = int(np.count_nonzero(~column.where(is_blank)))
 
     def share(test: re.Pattern[str]) -> float:
-        return np.count_nonzero(column.where(test.fullmatch)) / filled
+        return int(np.count_nonzero(column.where(test.fullmatch))) / filled
 
     if _CATEGORY_NAME.fullmatch(plain(name)):
         return _categories(name, column, notes)
@@ -63,7 +63,7 @@ def _features(name: str, column: Coded, place: Place, notes: list[str]) -> Featu
         column = Coded(years, column.codes)
     words = column.where(is_word)
     if words.sum() > 0.2 * filled:
-        # Amounts with units or thousands separators are no categories, however often they recur.
+        # Amounts with units are no categories, however often they recur.
         return (
             {}
             if share(_AMOUNT) > 0.9 and len(column.labels) > 12
@@ -92,6 +92,7 @@ def _categories(name: str, column: Coded, notes: list[str]) -> Features:
     shared = sum(count for count in counts.values() if count > 1)
     if len(column.codes) > FEW_ROWS and 2 * shared < counts.total():
         return {}
+    counts = Counter({kind: count for kind, count in counts.items() if count < len(column.codes)})
     kept = sorted(counts, key=lambda category: (-counts[category], category))[:MOST_CATEGORIES]
     if len(kept) < len(counts):
         notes.append(f"Kept the {len(kept)} commonest of {len(counts):,} categories in '{name}'.")

@@ -51,7 +51,8 @@ def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
         and array.min() >= 0
         and array.max() < 4 * len(array)
     ):
-        present = np.bincount(array.astype(np.intp, copy=False)) > 0
+        array = array.astype(np.intp, copy=False)
+        present = np.bincount(array) > 0
         positions = np.cumsum(present, dtype=np.int32) - 1
         return list(map(str, np.flatnonzero(present).tolist())), positions[array]
     if array.dtype.kind in "iuf":
@@ -60,7 +61,7 @@ def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
     entries = array.tolist()
     position = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
     codes = np.fromiter(map(position.__getitem__, entries), np.int32, len(entries))
-    return list(map(as_text, position)), codes
+    return [entry if type(entry) is str else as_text(entry) for entry in position], codes
 
 
 def as_text(entry: Any) -> str:

@@ -99,7 +99,12 @@ def _without_known_names(
 def _heads(top: Row, below: list[Row], roles: Roles) -> bool:
     """Whether `top` is a header: it has only words, which are unlike the cells below."""
     columns = {n: [row.cell(n) for row in below] for n in roles.values()}
-    if any(not is_word(top.cell(n)) or top.cell(n) in cells for n, cells in columns.items()):
+    names = [top.cell(n) for n in sorted(columns)]
+    if not all(is_word(name) and any(map(str.isalpha, name)) for name in names):
+        return False
+    # In `u1,i1,four`, unlike `col1,col2,col3`, the digits give the ids away.
+    numbered = {any(map(str.isdigit, name)) for name in names}
+    if len(numbered) > 1 or any(top.cell(n) in cells for n, cells in columns.items()):
         return False
     return any(cells and all(map(is_number, cells)) for cells in columns.values())
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from recbench.core.arrays import Mask, Texts
-from recbench.core.settings import SettingError
+from recbench.core.errors import SettingError
 from recbench.datasets import download, synthetic
 from recbench.datasets.assembly import assemble, check_no_placeholder, check_varied
 from recbench.datasets.catalog import DATASETS, Dataset

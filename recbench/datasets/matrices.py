@@ -7,10 +7,10 @@ from recbench.core.errors import InputError
 from recbench.datasets.assembly import Entries
 from recbench.datasets.cells import Coded, is_blank, is_number, is_word, number, rating_values
 from recbench.datasets.columns import candidates, plain
+from recbench.datasets.formats import open_table
 from recbench.datasets.ids import factorize
 from recbench.datasets.sources import Source
 from recbench.datasets.spec import DatasetSpec
-from recbench.datasets.tables import open_table
 
 MOST_STEPS = 21
 
@@ -18,14 +18,9 @@ MOST_STEPS = 21
 def read_matrix(source: Source, spec: DatasetSpec) -> Entries:
     with open_table(source, spec.encoding, spec.separator, 2, lambda row: False) as table:
         width, rows = table.width, list(table.rows())
-    # A title fills only the first cell. So does a user with one rating, but with a number.
     while len(rows) > 1 and rows[0].filled == 1 and is_word(rows[0].cells[0]):
-        del rows[0]
-    grid = np.full((len(rows), width), "", dtype=object)
-    for cells, row in zip(grid, rows, strict=True):
-        if any(row.cells[width:]):
-            raise table.too_wide(row, width)
-        cells[: len(row.cells)] = row.cells[:width]
+        del rows[0]  # A title.
+    grid = table.grid(rows, width)
 
     has_header = _are_ids(grid, spec, f"{source}: the first row")
     has_ids = _are_ids(grid.T, spec, f"{source}: the first column")
@@ -62,7 +57,7 @@ def _are_ids(grid: Texts, spec: DatasetSpec, what: str) -> bool:
     if len(set(edge)) < len(edge) or not all(number(cell).is_integer() for cell in edge):
         return False
     values = list(map(number, edge))
-    ratings = [number(cell) for cell in set(grid[1:, 1:].flat) if is_number(cell)]
+    ratings = [number(cell) for cell in set(grid[1:, 1:].ravel().tolist()) if is_number(cell)]
     if not values or len(values) > MOST_STEPS or max(values) > 2 * max(ratings, default=np.inf):
         return bool(values)
     counts_up = len(values) > 1 and set(np.diff(values)) == {1}

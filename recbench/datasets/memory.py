@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike, NDArray
 from recbench.core.arrays import Floats
 from recbench.core.errors import InputError
 from recbench.datasets.assembly import Entries, assemble, check_no_placeholder, check_varied
-from recbench.datasets.cells import Coded, listed, rating_values, tidy
+from recbench.datasets.cells import Coded, listed, rating_values
 from recbench.datasets.columns import named_columns
 from recbench.datasets.ids import UNKNOWN, Ids, factorize
 from recbench.datasets.ratings import Ratings, SideInfo
@@ -124,7 +124,7 @@ def _coded(array: NDArray[Any]) -> Coded:
     for code in [n for n, label in enumerate(labels) if label in ("None", "nan", "<NA>", "NaT")]:
         if not isinstance(array[np.argmax(codes == code)], str):
             labels[code] = ""
-    return Coded(list(map(tidy, labels)), codes)
+    return Coded(labels, codes)
 
 
 def _floats(array: NDArray[Any]) -> Floats | None:

@@ -11,14 +11,14 @@ from recbench.core.errors import InputError
 from recbench.datasets.assembly import Entries, filled_rows
 from recbench.datasets.cells import Coded, first, rating_values
 from recbench.datasets.columns import RATED, is_header, plain
+from recbench.datasets.formats import open_table
 from recbench.datasets.ids import factorize
 from recbench.datasets.layout import Layout, find_layout
 from recbench.datasets.matrices import read_matrix
 from recbench.datasets.scans import Scan, as_integer, as_number
 from recbench.datasets.sources import Source
 from recbench.datasets.spec import DatasetSpec
-from recbench.datasets.tables import open_table
-from recbench.datasets.times import from_dates, from_numbers
+from recbench.datasets.times import from_dates, from_numbers, from_serials
 
 ONLY_USER = "new"
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "average", "mean")
@@ -71,7 +71,7 @@ def _entries(source: Source, spec: DatasetSpec, scan: Scan, layout: Layout) -> E
     if times is not None and (spec.date_format or not np.isfinite(times).all()):
         times = from_dates(scan, cells["time"], spec.date_format)
     elif times is not None:
-        times = from_numbers(times)
+        times = from_numbers(from_serials(times))
     notes = layout.notes
     if "time" in cells and times is None:
         notes += ("The column of times is empty.",)

@@ -1,8 +1,9 @@
 """Whole columns as arrays, by way of DuckDB. Cells are read as text and cast on purpose."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,8 +14,6 @@ from recbench.datasets.cells import Coded, Place, tidy
 
 if TYPE_CHECKING:
     from duckdb import DuckDBPyConnection
-
-Result = TypeVar("Result")
 
 
 def connect() -> "DuckDBPyConnection":
@@ -48,50 +47,52 @@ def as_number(cell: str) -> str:
 
 @dataclass
 class Scan:
-    """Rows whose cells SQL calls c0, c1 and so on.
-
-    `readings` are ways to read them, of which the first that works is kept. If none does,
-    `explain` makes a message from DuckDB's.
-    """
+    """`rows` is SQL for a table with cells c0, c1 and so on. `explain` words DuckDB's errors."""
 
     connection: "DuckDBPyConnection"
-    readings: list[str]
+    rows: str
     place: Place
     explain: Callable[[str], InputError]
+    _count: int | None = None
+
+    def count(self) -> int:
+        """How many rows there are. Every later pass must find as many."""
+        return len(self.arrays("c0 IS NULL")[0])
 
     def arrays(self, *expressions: str) -> list[NDArray[Any]]:
         """Each expression's value for every row, in one pass."""
         selection = ", ".join(f"{sql} AS a{n}" for n, sql in enumerate(expressions))
-        found = self.run(lambda rows: f"SELECT {selection} FROM {rows}", lambda r: r.fetchnumpy())
+        with self._explaining():
+            found = self.connection.sql(f"SELECT {selection} FROM {self.rows}").fetchnumpy()
+        if self._count not in (None, len(found["a0"])):
+            raise self.explain("its rows cannot be told apart.")
+        self._count = len(found["a0"])
         return list(map(np.asarray, found.values()))
 
     def coded(self, expression: str) -> Coded:
         """The text of an expression for every row, with "" for none."""
         text = f"coalesce({expression}, '')"
-        labels = self.run(
-            lambda rows: (
-                f"CREATE OR REPLACE TYPE label AS ENUM (SELECT {text} FROM {rows} UNION SELECT '');"
-                "SELECT unnest(enum_range(NULL::label))"
-            ),
-            lambda result: [tidy(label) for (label,) in result.fetchall()],
+        labels = self.records(
+            f"CREATE OR REPLACE TYPE label AS ENUM "
+            f"(SELECT {text} FROM {self.rows} UNION SELECT '');"
+            "SELECT unnest(enum_range(NULL::label))"
         )
-        return Coded(labels, self.arrays(f"enum_code({text}::label)::INTEGER")[0])
+        (codes,) = self.arrays(f"enum_code({text}::label)::INTEGER")
+        return Coded([tidy(label) for (label,) in labels], codes)
 
     def cell(self, name: str, entry: int) -> str:
-        found = self.run(
-            lambda rows: f"SELECT {name} FROM {rows} LIMIT 1 OFFSET {entry}", lambda r: r.fetchall()
-        )
+        found = self.records(f"SELECT {name} FROM {self.rows} LIMIT 1 OFFSET {entry}")
         return tidy(found[0][0] or "")
 
-    def run(
-        self, query: Callable[[str], str], fetch: Callable[["DuckDBPyConnection"], Result]
-    ) -> Result:
+    def records(self, query: str) -> list[tuple[Any, ...]]:
+        with self._explaining():
+            return self.connection.sql(query).fetchall()
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         import duckdb
 
-        while True:
-            try:
-                return fetch(self.connection.execute(query(self.readings[0])))
-            except duckdb.Error as error:
-                if len(self.readings) == 1:
-                    raise self.explain(str(error).splitlines()[0]) from None
-                del self.readings[0]
+        try:
+            yield
+        except duckdb.Error as error:
+            raise self.explain(str(error).splitlines()[0]) from None

@@ -5,15 +5,18 @@ from collections.abc import Sequence
 
 import numpy as np
 
+from recbench.core.arrays import Indices
 from recbench.core.errors import InputError
 from recbench.datasets.cells import Coded, counted, is_number, is_word, listed
 from recbench.datasets.columns import candidates, plain
 from recbench.datasets.features import encode
+from recbench.datasets.formats import open_table
 from recbench.datasets.ids import UNKNOWN, Ids, factorize
 from recbench.datasets.ratings import SideInfo
 from recbench.datasets.sources import Source
-from recbench.datasets.tables import Row, Table, open_table
+from recbench.datasets.tables import Row, Table
 
+_UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0]+")
 _TITLE = re.compile(r"(item|movie|film|book|product|user|full|primary)?(title|name)|titulo|nombre")
 
 
@@ -26,32 +29,26 @@ def read_side_file(
     if not header:
         header, rows = _find_header(table, rows, role, ids)
     names = list(header) or [f"column {n + 1}" for n in range(table.width)]
-    for row in rows:
-        if any(row.cells[len(names) :]):
-            raise table.too_wide(row, len(names))
-
-    def cells(column: int) -> list[str]:
-        return [row.cell(column) for row in rows]
-
-    key = max(_id_columns(names, role) or [0], key=lambda n: len(set(cells(n)) & set(ids.labels)))
-    described = _rows_by_id(table, rows, key, ids)
+    grid, known = table.grid(rows, len(names)), set(ids.labels)
+    key = max(_id_columns(names, role) or [0], key=lambda n: len(known.intersection(grid[:, n])))
+    described = _rows_by_id(table, rows, ids.find(grid[:, key]), key)
     if not described:
         raise InputError(
             f"{source} shares no {role} id with the ratings. Ids are compared as text: it has "
-            f"{listed(cells(key)[:3]) or 'none'}, the ratings {listed(list(ids.labels[:3]))}.\n"
-            f"Spell them the same way, in a column named {role}."
+            f"{listed(list(grid[:3, key])) or 'none'}, and the ratings have "
+            f"{listed(list(ids.labels[:3]))}.\nSpell them the same way, in a column named {role}."
         )
     places = sorted(described)
-    rows = [described[place] for place in places]
-    columns = {n: Coded(*factorize(cells(n))) for n, name in enumerate(names) if name}
+    order = [described[place] for place in places]
+    columns = {n: Coded(*factorize(grid[order, n])) for n, name in enumerate(names) if name}
     title = next((n for n in columns if _TITLE.fullmatch(plain(names[n]))), None)
     if title is None and not header and role == "item":
         title = next((n for n in columns if n != key and _are_titles(columns[n])), None)
 
-    titles = None if title is None else columns[title].texts()
+    titles = None if title is None else _one_line(columns[title]).texts()
     features, feature_names, remarks = encode(
         [(names[n], column) for n, column in columns.items() if n not in (key, title)],
-        lambda entry: table.at(rows[entry].line),
+        lambda entry: table.at(rows[order[entry]].line),
     )
     found = ["titles"] * (titles is not None) + [counted(len(feature_names), "feature")]
     note = f"Read {' and '.join(found)} for {len(places):,} of {counted(len(ids), role)}"
@@ -89,15 +86,20 @@ def _find_header(table: Table, rows: list[Row], role: str, ids: Ids) -> tuple[li
     return header.cells, [row for row in rows if row.line > header.line]
 
 
-def _rows_by_id(table: Table, rows: list[Row], key: int, ids: Ids) -> dict[int, Row]:
-    found: dict[int, Row] = {}
-    for place, row in zip(ids.find([row.cell(key) for row in rows]).tolist(), rows, strict=True):
-        if place != UNKNOWN and found.setdefault(place, row).cells != row.cells:
+def _rows_by_id(table: Table, rows: list[Row], places: Indices, key: int) -> dict[int, int]:
+    """For the index of each id that is described, the position of its row."""
+    found: dict[int, int] = {}
+    for position, (place, row) in enumerate(zip(places.tolist(), rows, strict=True)):
+        if place != UNKNOWN and rows[found.setdefault(place, position)].cells != row.cells:
             raise InputError(
                 f"{table.at(row.line)}: '{row.cell(key)}' is described otherwise in {table.unit} "
-                f"{found[place].line}.\nKeep one row per id, with several categories as a|b."
+                f"{rows[found[place]].line}.\nKeep one row per id, with several categories as a|b."
             )
     return found
+
+
+def _one_line(titles: Coded) -> Coded:
+    return Coded([_UNPRINTABLE.sub(" ", title).strip() for title in titles.labels], titles.codes)
 
 
 def _are_titles(column: Coded) -> bool:

@@ -20,8 +20,6 @@ from recbench.datasets.ids import as_text
 
 DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
 
 
 @dataclass(frozen=True)
@@ -114,9 +112,10 @@ class Source:
 
     @contextmanager
     def explaining(self, *errors: type[Exception]) -> Iterator[None]:
+        errors += DAMAGE
         try:
             yield
-        except (*DAMAGE, *errors) as error:
+        except errors as error:
             reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
             raise InputError(f"{self} cannot be read: {reason}") from None
 

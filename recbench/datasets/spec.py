@@ -9,8 +9,8 @@ from typing import Any, Literal, Self, TypeAlias
 
 from pydantic import Field, field_validator, model_validator
 
-from recbench.core.errors import InputError, suggestion
-from recbench.core.settings import Schema, SettingError
+from recbench.core.errors import InputError, SettingError, suggestion
+from recbench.core.settings import Schema
 from recbench.datasets.catalog import DATASETS
 
 Duplicates: TypeAlias = Literal["last", "first", "mean", "error"]
@@ -23,23 +23,28 @@ PATH_KEYS = ("path", "item_file", "user_file")
 class Columns(Schema):
     """Where things stand in a file. What is left out is found by its name or place."""
 
-    user: int | str | None = Field(None, description="The users' column: a name or a number")
-    item: int | str | None = Field(None, description="The items' column")
-    rating: int | str | None = Field(None, description="The ratings' column")
-    time: int | str | None = Field(None, description="The times' column, or none to ignore times")
+    user: int | str | None = Field(
+        default=None, description="The users' column: a name or a number"
+    )
+    item: int | str | None = Field(default=None, description="The items' column")
+    rating: int | str | None = Field(default=None, description="The ratings' column")
+    time: int | str | None = Field(
+        default=None, description="The times' column, or none to ignore times"
+    )
 
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:
-        if not isinstance(value, str):
-            return value
-        pairs = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", value)]
-        columns = {role.strip(): column.strip() for role, _, column in pairs}
-        if not all(columns.values()) or len(columns) < len(pairs):
-            raise ValueError(f"should be like user=1,item=Movie ID,rating=3, not {value!r}.")
-        for role in columns.keys() - cls.model_fields.keys():
-            raise ValueError(f"unknown key '{role}'. {suggestion(role, cls.model_fields)}")
-        return {role: int(at) if at.isdecimal() else at for role, at in columns.items()}
+        if isinstance(value, str):
+            pairs = [part.partition("=") for part in re.split(r",(?=\s*\w+\s*=)", value)]
+            columns = {role.strip(): column.strip() for role, _, column in pairs}
+            if not all(columns.values()) or len(columns) < len(pairs):
+                raise ValueError(f"should be like user=1,item=Movie ID,rating=3, not {value!r}.")
+            value = {role: int(at) if at.isdecimal() else at for role, at in columns.items()}
+        for role in value if isinstance(value, Mapping) else ():
+            if role not in cls.model_fields:
+                raise SettingError((role,), f"unknown key. {suggestion(role, cls.model_fields)}")
+        return value
 
     @field_validator("*")
     @classmethod
@@ -52,33 +57,38 @@ class Columns(Schema):
 class DatasetSpec(Schema):
     """A named dataset or a file of ratings."""
 
-    name: str | None = Field(None, description="A named dataset, such as ml-1m")
-    path: str | None = Field(None, description="A file of ratings: text, Parquet or Excel")
+    name: str | None = Field(default=None, description="A named dataset, such as ml-1m")
+    path: str | None = Field(default=None, description="A file of ratings: text, Parquet or Excel")
     columns: Columns | None = Field(
-        None, description="Header names or numbers from 1, as in user=1,item=Movie ID,rating=3"
+        default=None,
+        description="Header names or numbers from 1, as in user=1,item=Movie ID,rating=3",
     )
     separator: str | None = Field(
-        None, description="What stands between cells: a character, ::, tab or space"
+        default=None, description="What stands between cells: a character, ::, tab or space"
     )
-    encoding: str = Field("utf-8", description="The encoding of text files, such as cp1252")
+    encoding: str = Field(default="utf-8", description="The encoding of text files, such as cp1252")
     layout: Literal["long", "users-by-items", "items-by-users"] = Field(
-        "long", description="One rating a row (long), or a matrix"
+        default="long", description="One rating a row (long), or a matrix"
     )
     date_format: str | None = Field(
-        None, description="How dates are written, such as %d/%m/%Y, where they are ambiguous"
+        default=None,
+        description="How dates are written, such as %d/%m/%Y, where they are ambiguous",
     )
     scale: tuple[float, float] | None = Field(
-        None, description="The lowest and highest possible rating (default: the data's extremes)"
+        default=None,
+        description="The lowest and highest possible rating (default: the data's extremes)",
     )
-    missing: float | str | None = Field(None, description='A value that means "not rated"')
+    missing: float | str | None = Field(default=None, description='A value that means "not rated"')
     duplicates: Duplicates | None = Field(
-        None,
+        default=None,
         description="Which rating of a repeated pair counts (default: the latest, else the mean)",
     )
-    min_user_ratings: int = Field(1, ge=1, description="Leave out users with fewer ratings")
-    min_item_ratings: int = Field(1, ge=1, description="Leave out items with fewer ratings")
-    item_file: str | None = Field(None, description="A table of the items' titles and features")
-    user_file: str | None = Field(None, description="A table of the users' features")
+    min_user_ratings: int = Field(default=1, ge=1, description="Leave out users with fewer ratings")
+    min_item_ratings: int = Field(default=1, ge=1, description="Leave out items with fewer ratings")
+    item_file: str | None = Field(
+        default=None, description="A table of the items' titles and features"
+    )
+    user_file: str | None = Field(default=None, description="A table of the users' features")
 
     @classmethod
     def of(cls, value: Data, **options: Any) -> Self:

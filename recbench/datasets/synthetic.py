@@ -162,5 +162,5 @@ def _traits(rng: Generator, info: SideInfo, explained: float) -> Floats:
     effects = rng.standard_normal((info.features.shape[1], 1 + len(TASTES)))
     known = np.einsum("nf,ft->nt", info.features, effects)
     known = (known - known.mean(axis=0)) / known.std(axis=0)
-    traits: Floats = explained**0.5 * known
-    return traits + (1 - explained) ** 0.5 * rng.standard_normal(known.shape)
+    traits: Floats = rng.normal(explained**0.5 * known, (1 - explained) ** 0.5)
+    return traits

@@ -10,6 +10,7 @@ from recbench.datasets.cells import BLANKS, Coded, Place, first, is_number
 from recbench.datasets.scans import Scan, as_number, connect, quoted
 
 LATEST_SECOND = 1e11
+SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 # Any sign between the parts of a date has become a space. %y goes first, as %Y would take 24 AD.
 _DAY_FIRST, _MONTH_FIRST = ("%d %m %y", "%d %m %Y"), ("%m %d %y", "%m %d %Y")
@@ -36,12 +37,19 @@ def from_numbers(times: Floats) -> Floats | None:
     return times if unit == 1 else times / unit
 
 
+def from_serials(times: Floats) -> Floats:
+    """Seconds, if these are the days since 1899 by which spreadsheets count dates."""
+    if SERIAL_DAYS[0] <= times.min() and times.max() <= SERIAL_DAYS[1]:
+        return np.rint((times - SERIAL_DAYS[0]) * 86_400)
+    return times
+
+
 def from_texts(column: Coded, place: Place, date_format: str | None) -> Floats | None:
     with connect() as connection:
         connection.register("texts", {"c0": np.array(column.labels, dtype=object)})
         scan = Scan(
             connection,
-            ["(SELECT c0::VARCHAR AS c0 FROM texts)"],
+            "(SELECT c0::VARCHAR AS c0 FROM texts)",
             lambda code: place(int(np.argmax(column.codes == code))),
             InputError,
         )
@@ -100,6 +108,6 @@ def _check_format(scan: Scan, date_format: str) -> None:
     import duckdb
 
     try:
-        scan.connection.execute(f"SELECT try_strptime('', {quoted(date_format)})")
+        scan.connection.execute(f"SELECT try_strptime('', {quoted(date_format)})").fetchall()
     except duckdb.Error:
         raise InputError(f"date_format: '{date_format}' is not a format like %d/%m/%Y.") from None
