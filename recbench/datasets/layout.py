@@ -57,7 +57,7 @@ def find_layout(table: Table, columns: Columns | None, needed: Sequence[str]) ->
 
 def _is_header(row: Row, columns: Columns | None) -> bool:
     # Data such as `user,item,4` has a number where a header would name the ratings.
-    return is_header(row.cells, columns) and not is_number(row.cell(2))
+    return not is_number(row.cell(2)) and is_header(row.cells, columns)
 
 
 def _without_known_names(

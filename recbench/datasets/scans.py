@@ -63,7 +63,8 @@ class Scan:
         """Each expression's value for every row, in one pass."""
         selection = ", ".join(f"{sql} AS a{n}" for n, sql in enumerate(expressions))
         with self._explaining():
-            found = self.connection.sql(f"SELECT {selection} FROM {self.rows}").fetchnumpy()
+            # `execute` streams the rows, where `sql` would hold them twice.
+            found = self.connection.execute(f"SELECT {selection} FROM {self.rows}").fetchnumpy()
         if self._count not in (None, len(found["a0"])):
             raise self.explain("its rows cannot be told apart.")
         self._count = len(found["a0"])
