@@ -18,10 +18,11 @@ from recbench.experiment.code import load_plugins
 from recbench.experiment.executors import Executor, Local
 from recbench.experiment.experiment import Datasets, Experiment
 from recbench.experiment.folder import ResultsFolder
+from recbench.experiment.overrides import folder_name
 from recbench.experiment.record import record
 from recbench.experiment.results import ALWAYS_WRITTEN, RECORD, Results
 from recbench.experiment.runner import Runner
-from recbench.experiment.source import Source, folder_name
+from recbench.experiment.source import ConfigSource
 from recbench.experiment.tabulation import Tabulation
 from recbench.report.publish import write_report
 
@@ -71,7 +72,7 @@ class Batch:
     ) -> None:
         self.options = options
         load_plugins(options.plugins)
-        sources = [Source(config, options.overrides) for config in configs]
+        sources = [ConfigSource(config, options.overrides) for config in configs]
         self._folders = [self._folder(source) for source in sources]
         for folder in self._folders:
             if folder and self._folders.count(folder) > 1:
@@ -99,7 +100,7 @@ class Batch:
             ):
                 yield path, self._run(experiment, target, report=path is not None)
 
-    def _folder(self, source: Source) -> Path | None:
+    def _folder(self, source: ConfigSource) -> Path | None:
         if self.options.out is not None:
             return Path(self.options.out, source.stem)
         return source.path and Path("results", folder_name(source.stem, source.overrides))

@@ -331,16 +331,17 @@ def _(given, expected):
     def cost():
         return np.mean((all_scores(model)[0] - given["ratings"]) ** 2) / 2
 
-    close([model.biases.users[0], model.user_factors[0, 0]], expected["best_theta"], 2e-6)
+    slope, center = model.user_factors[0, 0], np.mean(given["x"])
+    close([model.biases.users[0] - slope * center, slope], expected["best_theta"], 2e-6)
     close(cost(), expected["best_cost"])
     for (intercept, slope), printed_cost in zip(given["thetas"], expected["costs"], strict=True):
-        model.biases.users[0], model.user_factors[0, 0] = intercept, slope
+        model.biases.users[0], model.user_factors[0, 0] = intercept + slope * center, slope
         close(cost(), printed_cost)
 
 
 @checks("burgos-known-features")
 def _(given, expected):
-    model = regression(np.ones((4, 5)), np.array(given["features"])[:, 1:])
+    model = regression(np.ones((4, 5)), np.array(given["features"])[:, 1:], intercept=False)
     preferences = np.array(given["preferences"], dtype=np.float32)
     model.biases = Biases(0, preferences[:, 0], np.zeros(5))
     model.user_factors = preferences[:, 1:]

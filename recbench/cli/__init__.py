@@ -1,5 +1,6 @@
 """The command line: the only layer that prints or exits."""
 
+import io
 import os
 import signal
 import sys
@@ -54,6 +55,8 @@ def recbench() -> None:
 def main() -> None:
     # BLAS would start threads of its own at import, which the budget keeps idle anyway.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows is not
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = recbench.main(prog_name="recbench", standalone_mode=False)

@@ -74,8 +74,6 @@ def _overview(name: str) -> dict[str, str]:
 
 def _default(field: FieldInfo) -> str:
     value = "required" if field.is_required() else field.get_default(call_default_factory=True)
-    if isinstance(value, list | dict):
-        return json.dumps(value)
     return "unset" if value is None else as_text(value)
 
 

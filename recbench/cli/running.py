@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 import click
+import yaml
 
 from recbench.api import Batch, Options
 from recbench.cli import FAILED, options
@@ -12,7 +13,7 @@ from recbench.cli.output import show, show_aligned
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.datasets.spec import DatasetSpec
-from recbench.experiment.comparison import write_comparison
+from recbench.experiment.compare_config import compare_config, seen_from, write_compare_config
 from recbench.experiment.experiment import Datasets
 from recbench.experiment.results import Results
 from recbench.report.ranking import ranking
@@ -67,7 +68,10 @@ def compare(data: str, dry_run: bool, **given: Any) -> int:
     chosen = Options(**given)
     datasets = Datasets(chosen.data_dir)
     ratings = datasets.load(spec)
-    config = write_comparison(spec, ratings, Path(chosen.out or "results"), chosen.overwrite)
+    if dry_run:
+        values = yaml.safe_load(compare_config(seen_from(Path(), spec), ratings))
+        return _carry_out(Batch([values], chosen, datasets), dry_run)
+    config = write_compare_config(spec, ratings, Path(chosen.out or "results"), chosen.overwrite)
     listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
     return _carry_out(Batch([config], chosen, datasets), dry_run)
 

@@ -1,10 +1,16 @@
-"""Writing files so that a crash leaves either the old content or the new."""
+"""Paths, and writing files so that a crash leaves either the old content or the new."""
 
 import os
 import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+
+
+def relative(path: Path, start: Path = Path()) -> str:
+    """`path` from `start`, so that results name no folder of the machine that they need not."""
+    path, start = path.resolve(), start.resolve()
+    return Path(os.path.relpath(path, start) if path.drive == start.drive else path).as_posix()
 
 
 def sync(path: Path) -> None:

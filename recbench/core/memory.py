@@ -1,24 +1,30 @@
 """How much memory there is, and keeping work within it."""
 
-import threading
-from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Iterable
+from contextlib import suppress
+from itertools import accumulate
 from pathlib import Path
 
 import psutil
 
 from recbench.core.errors import InputError
-from recbench.core.threads import budget, checkpoint
+
+CGROUP_LIMITS = {
+    "": "/sys/fs/cgroup/{}/memory.max",
+    "memory": "/sys/fs/cgroup/memory/{}/memory.limit_in_bytes",
+}
 
 
 def total_memory() -> int:
     """The machine's memory, or the limit of the container or batch job if that is lower."""
     limits = [psutil.virtual_memory().total]
     with suppress(OSError):
-        group = Path(Path("/proc/self/cgroup").read_text().split("::")[-1].strip())
-        files = [Path(f"/sys/fs/cgroup/{level}/memory.max") for level in (group, *group.parents)]
-        texts = [file.read_text().strip() for file in files if file.is_file()]
-        limits += [int(text) for text in texts if text.isdigit()]
+        for line in Path("/proc/self/cgroup").read_text().splitlines():
+            _, controllers, group = line.split(":", 2)
+            limit = CGROUP_LIMITS.get(controllers, "")
+            files = [Path(limit.format(level)) for level in (group, *Path(group).parents)]
+            texts = [file.read_text().strip() for file in files if file.is_file()]
+            limits += [int(text) for text in texts if text.isdigit()]
     return int(min(limits))
 
 
@@ -35,24 +41,7 @@ def require_memory(needed: int) -> None:
         )
 
 
-class MemoryGate:
-    """Lets work start only when it fits beside what is running. Alone, anything may run."""
-
-    def __init__(self, room: int) -> None:
-        self._room, self._used = room, 0
-        self._changed = threading.Condition()
-
-    @contextmanager
-    def holding(self, needed: int) -> Iterator[None]:
-        with self._changed:
-            while self._used and self._used + needed > self._room:
-                checkpoint()
-                with budget.resting():
-                    self._changed.wait(0.2)
-            self._used += needed
-        try:
-            yield
-        finally:
-            with self._changed:
-                self._used -= needed
-                self._changed.notify_all()
+def how_many_fit(needs: Iterable[int]) -> int:
+    """How many pieces of work, which need these bytes, may run at once: always at least one."""
+    room = 0.8 * free_memory()
+    return max(1, sum(total <= room for total in accumulate(sorted(needs, reverse=True))))

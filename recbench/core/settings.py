@@ -1,13 +1,12 @@
 """The base of every validated group of settings, and its error messages."""
 
 from collections.abc import Mapping
-from typing import Any, Self
+from typing import Any, Self, get_args
 
 from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
 from pydantic_core import ErrorDetails
 
-from recbench.core.errors import SettingError as SettingError
-from recbench.core.errors import suggestion
+from recbench.core.errors import SettingError, suggestion
 
 
 class Schema(BaseModel):
@@ -24,7 +23,7 @@ class Schema(BaseModel):
     @classmethod
     def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
         expected = cls.model_fields[info.field_name or ""].annotation
-        if isinstance(value, bool) and expected not in (bool, Any):
+        if isinstance(value, bool) and not {bool, Any} & {expected, *get_args(expected)}:
             raise ValueError(f"this is not a switch, so it cannot be {str(value).lower()}")
         return value
 

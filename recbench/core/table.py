@@ -1,6 +1,7 @@
 """Tables of named columns, and their CSV form."""
 
 import csv
+import json
 import re
 from collections.abc import Iterable, Sequence
 from typing import Any, TextIO, TypeAlias
@@ -50,13 +51,15 @@ def as_text(value: Any) -> str:
         return str(value).lower()
     if isinstance(value, float):
         return "" if np.isnan(value) else f"{value:.10g}"
+    if isinstance(value, dict | list):
+        return json.dumps(value)
     return "" if value is None else str(value)
 
 
 def read_csv(file: TextIO) -> list[dict[str, str]]:
     """The rows that `Table.write_csv` wrote, as text."""
     return [
-        {name: _unguarded(cell) for name, cell in row.items()}
+        {name: unguarded(cell) for name, cell in row.items()}
         for row in csv.DictReader(file, restval="")
     ]
 
@@ -69,14 +72,16 @@ def _cells(column: NDArray[Any]) -> list[Any]:
     values = list(column.tolist())
     if column.dtype.kind in "iu":
         return values
-    keys = list(zip(map(type, values), values, strict=True))  # True and 1 are equal as keys
-    spelled = {key: _guarded(as_text(key[1])) for key in set(keys)}
-    return list(map(spelled.__getitem__, keys))
+    if set(map(type, values)) != {str}:
+        values = list(map(as_text, values))
+    spelled = {text: _guarded(text) for text in set(values)}
+    return list(map(spelled.__getitem__, values))
 
 
 def _guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
 
 
-def _unguarded(text: str) -> str:
+def unguarded(text: str) -> str:
+    """The text without the apostrophe that keeps a spreadsheet from running it."""
     return text[1:] if text.startswith("'") and _FORMULA.match(text) else text

@@ -87,13 +87,15 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Result]:
+def spread(
+    work: Callable[[Piece], Result], pieces: Iterable[Piece], at_once: int = MAX_THREADS
+) -> list[Result]:
     """`work` on each piece, in this thread and any idle ones. Results keep the pieces' order."""
     waiting = deque(enumerate(pieces))
     results: dict[int, Result] = {}
     helpers: list[Future[None]] = []
     errors: list[BaseException] = []
-    abandon = threading.Event()
+    abandon, recruiting = threading.Event(), threading.Lock()
 
     def drain() -> None:
         while waiting:
@@ -102,8 +104,9 @@ def spread(work: Callable[[Piece], Result], pieces: Iterable[Piece]) -> list[Res
                 place, piece = waiting.popleft()
             except IndexError:
                 return
-            if waiting and budget.borrow():
-                helpers.append(budget.pool.submit(copy_context().run, assist))
+            with recruiting:
+                if waiting and len(helpers) + 1 < at_once and budget.borrow():
+                    helpers.append(budget.pool.submit(copy_context().run, assist))
             results[place] = work(piece)
 
     def assist() -> None:

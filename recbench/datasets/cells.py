@@ -10,6 +10,7 @@ import numpy as np
 
 from recbench.core.arrays import Floats, Indices, Mask, Texts
 from recbench.core.errors import InputError
+from recbench.core.table import unguarded
 
 Place: TypeAlias = Callable[[int], str]
 """Names where an entry came from, such as "ratings.csv, line 7"."""
@@ -42,8 +43,8 @@ class Coded(NamedTuple):
 
 
 def tidy(cell: str) -> str:
-    """The cell without the differences that nobody can see."""
-    return unicodedata.normalize("NFC", cell).strip()
+    """The cell without the differences that nobody can see, or the apostrophe before a formula."""
+    return unguarded(unicodedata.normalize("NFC", cell).strip())
 
 
 def is_blank(cell: str) -> bool:

@@ -200,6 +200,16 @@ class Ratings:
             times=None if self.times is None else self.times[keep],
         )
 
+    def of_users(self, users: Indices) -> "Ratings":
+        """The ratings of these users alone, who are given in rising order and numbered anew."""
+        counts = self.user_counts[users]
+        owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
+        places = np.arange(len(owners)) + (self.starts[users] - offsets(counts)[:-1])[owners]
+        ids = Ids(self.user_ids.labels[users])
+        return Ratings(
+            owners, self.items[places], self.values[places], ids, self.item_ids, self.scale
+        )
+
     def with_values(self, values: Floats) -> "Ratings":
         """The same pairs with other values, such as residuals."""
         return replace(self, values=values)
@@ -225,9 +235,11 @@ class Ratings:
     @cached_property
     def digest(self) -> str:
         """A SHA-256 of everything here that can change a fit, however the file spelled it."""
-        ids = [self.user_ids.labels.tolist(), self.item_ids.labels.tolist()]
-        digest = hashlib.sha256(json.dumps([ids, list(map(float, self.scale))]).encode())
-        features = (self.user_info.features, self.item_info.features)
+        sides = self.user_info, self.item_info
+        texts = [self.user_ids.labels, self.item_ids.labels, *(side.titles for side in sides)]
+        words = [texts, [side.feature_names for side in sides], list(map(float, self.scale))]
+        digest = hashlib.sha256(json.dumps(words, default=np.ndarray.tolist).encode())
+        features = (side.features for side in sides)
         for array in (self.users, self.items, self.values, self.times, *features):
             digest.update(b"none" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()

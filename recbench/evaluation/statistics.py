@@ -54,31 +54,36 @@ def interval(
 def paired(
     metric: Metric, top_n: int | None, first: Sequence[Evidence], second: Sequence[Evidence]
 ) -> Difference:
-    """A t-test on the users' differences. The two must have predicted the same ratings."""
-    from scipy.stats import ttest_1samp
+    """A t-test on the users' differences. The two must have predicted the same ratings.
+
+    Users cannot reveal a model's luck in training, which is the same for them all. Splits can,
+    so their variance is added to the users', by Welch's test against a sample of mean zero.
+    """
+    from scipy.stats import ttest_1samp, ttest_ind
 
     tops, bottom = np.zeros((2, first[0].holdout.test.n_users)), 0.0
-    counted = np.zeros(tops.shape[1], dtype=bool)
+    counted, by_split = np.zeros(tops.shape[1], dtype=bool), []
     for pair in zip(first, second, strict=True):
         users = pair[0].holdout.users
-        (ours, shared), (theirs, _) = (metric.terms(evidence, top_n) for evidence in pair)
-        tops[:, users] += ours, theirs
-        counted[users] |= shared > 0
-        bottom += shared.sum()
+        ours, theirs = (metric.terms(evidence, top_n) for evidence in pair)
+        tops[:, users] += ours[0], theirs[0]
+        counted[users] |= ours[1] > 0
+        bottom += ours[1].sum()
+        by_split += [metric.value(ours) - metric.value(theirs)] if ours[1].any() else []
     gaps = (tops[0] - tops[1])[counted]
     if len(gaps) < 2:
         return Difference(users=len(gaps))
-    # From the mean of the users' gaps to the metric's units; √a - √b = (a - b) / (√a + √b).
-    scale = len(gaps) / bottom
-    if metric.root:
-        scale /= np.sqrt(tops.sum(axis=1) / bottom).sum() or 1
-    difference = float(gaps.mean() * scale)
-    if np.ptp(gaps) <= 1e-9 * tops.max():
-        same = abs(gaps.mean()) <= 1e-9 * tops.max()
+    # To the metric's units; for a root, √a - √b = (a - b) / (√a + √b).
+    roots = np.sqrt(tops.sum(axis=1) / bottom).sum() if metric.root else 1
+    gaps *= len(gaps) / bottom / (roots or 1)
+    difference, rounding = float(gaps.mean()), 1e-9 * tops.max() * len(gaps) / bottom
+    if np.ptp(gaps) <= rounding:
+        same = abs(difference) <= rounding
         return Difference(difference, difference, difference, float(same), len(gaps))
-    test = ttest_1samp(gaps, 0)
+    luck = np.subtract(by_split, np.mean(by_split))
+    test = ttest_ind(gaps, luck, equal_var=False) if np.ptp(luck) else ttest_1samp(gaps, 0)
     low, high = map(float, test.confidence_interval(CONFIDENCE))
-    return Difference(difference, low * scale, high * scale, float(test.pvalue), len(gaps))
+    return Difference(difference, low, high, float(test.pvalue), len(gaps))
 
 
 def holm(p_values: Sequence[float]) -> Floats:

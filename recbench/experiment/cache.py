@@ -3,15 +3,14 @@
 import hashlib
 import json
 import os
-import zipfile
 from functools import cache
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
+from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
-from recbench.core.files import replacing
 from recbench.experiment.code import code_digest
 from recbench.experiment.fitting import Outcome
 from recbench.experiment.parts import Parts
@@ -31,18 +30,9 @@ class Cache:
     def get(self, fit: Fit) -> Outcome | None:
         """None if the entry is absent or damaged, which the archive's checksums reveal."""
         try:
-            with self._path(fit).open("rb") as file, np.load(file, allow_pickle=False) as stored:
-                fields = dict(stored)
+            fields: dict[str, Any] = read_arrays(self._path(fit)) or {}
             return Outcome(**json.loads(str(fields.pop("rest"))), **fields)
-        except (
-            OSError,
-            EOFError,
-            ValueError,
-            KeyError,
-            TypeError,
-            RuntimeError,
-            zipfile.BadZipFile,
-        ):
+        except (OSError, KeyError, TypeError):
             return None
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
@@ -54,8 +44,7 @@ class Cache:
             if not self._folder.exists():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder / ".gitignore").write_text("*\n")
-            with replacing(self._path(fit), durable=False) as draft, draft.open("wb") as file:
-                np.savez(file, rest=json.dumps(rest), **arrays)
+            write_arrays(self._path(fit), arrays | {"rest": json.dumps(rest)}, durable=False)
         except OSError as error:
             raise InputError(
                 f"{self._folder}: cannot write to the cache ({error.strerror}). "

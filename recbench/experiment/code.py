@@ -15,6 +15,8 @@ from pathlib import Path
 from types import ModuleType
 from typing import Any
 
+import psutil
+
 from recbench.core.errors import InputError
 from recbench.kernels import loops
 from recbench.models import registry
@@ -87,14 +89,16 @@ def _build_digest() -> str:
 
 
 def _own_digest(module: str) -> str:
-    """Covers the model's file, and any other imported code that is no installed library."""
+    """Covers every plugin, and any other imported code that is no installed library."""
     path = getattr(sys.modules.get(module), "__file__", None)
-    if path is None or not (path in plugin_sources or Path(path).is_file()):
-        return secrets.token_hex()  # typed into a notebook, where nothing shows a change
     files = {str(getattr(other, "__file__", None)) for other in list(sys.modules.values())}
-    others = sorted(Path(file) for file in files - {*plugin_sources} if not is_installed(file))
-    sources = [file.read_bytes() for file in others if file.is_file()]
-    return _digest([plugin_sources.get(path) or Path(path).read_bytes(), *sources])
+    files = {file for file in files if not is_installed(file)} | {str(path)}
+    others = sorted(Path(file) for file in files - {*plugin_sources} if Path(file).is_file())
+    started = psutil.Process().create_time()
+    typed_in = path not in plugin_sources and Path(str(path)) not in others
+    if typed_in or any(file.stat().st_mtime > started for file in others):
+        return secrets.token_hex()  # as in a notebook, where no file need match the running code
+    return _digest([*plugin_sources.values(), *(file.read_bytes() for file in others)])
 
 
 def _names(description: Any) -> Iterator[str]:

@@ -146,9 +146,8 @@ class Config(Schema):
     def measured(self) -> list[Metric]:
         """The metrics asked for, and the coverages without which they could mislead."""
         names = [*self.metrics, "test_coverage"]
-        if any(
-            model["fallback"] != "none" for model in self.models.values() if "fallback" in model
-        ):
+        models = (model for entry in self.entries.values() for model in entry.models())
+        if any(model.settings.fallback != "none" for model in models):
             names.append("unaided_coverage")
         return [METRICS[name] for name in dict.fromkeys(names)]
 

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from typing import Protocol
 
-from recbench.core.memory import MemoryGate, free_memory
+from recbench.core.memory import how_many_fit
 from recbench.core.threads import spread
 from recbench.experiment.fitting import Failure, Outcome, attempt, memory
 from recbench.experiment.parts import Parts
@@ -22,15 +22,6 @@ class Local:
         self._parts = parts
 
     def run(self, fits: Sequence[Fit], finish: Finish, *, one_at_a_time: bool) -> None:
-        gate = MemoryGate(int(0.8 * free_memory()))
-
-        def work(fit: Fit) -> None:
-            with gate.holding(memory(fit, self._parts)):
-                finish(fit, attempt(fit, self._parts))
-
-        if one_at_a_time:
-            for fit in fits:
-                work(fit)
-        else:
-            spread(work, fits)
+        at_once = 1 if one_at_a_time else how_many_fit(memory(fit, self._parts) for fit in fits)
+        spread(lambda fit: finish(fit, attempt(fit, self._parts)), fits, at_once)
         self._parts.release()

@@ -14,7 +14,7 @@ from recbench.evaluation.splits import File
 from recbench.experiment import plan
 from recbench.experiment.fitting import memory
 from recbench.experiment.parts import Part, Parts
-from recbench.experiment.source import Source
+from recbench.experiment.source import ConfigSource
 from recbench.models.settings import given_or
 
 
@@ -33,7 +33,7 @@ class Datasets:
 
 
 class Experiment:
-    def __init__(self, source: Source, datasets: Datasets) -> None:
+    def __init__(self, source: ConfigSource, datasets: Datasets) -> None:
         self.source, self.config = source, source.config
         config = source.config
         data, given = self._load(datasets)

@@ -13,9 +13,9 @@ from typing import Any
 from filelock import FileLock, Timeout
 
 from recbench.core.errors import InputError
-from recbench.core.files import sync
+from recbench.core.files import relative, sync
 from recbench.experiment.results import RECORD, read_record
-from recbench.experiment.source import Source, relative
+from recbench.experiment.source import ConfigSource
 
 
 class ResultsFolder:
@@ -36,15 +36,20 @@ class ResultsFolder:
         except OSError as error:
             raise self._unwritable(error) from None
         with lock:
+            if self._hidden.exists() and self._real.exists():
+                raise InputError(
+                    f"{self.path}: a run was cut short while it replaced these results, and "
+                    f"{self._hidden} has what it left. Take what you need, and delete that folder."
+                )
             if self._hidden.exists():
                 self._finish_swap()
             yield
 
-    def identity(self, source: Source) -> dict[str, Any]:
+    def identity(self, source: ConfigSource) -> dict[str, Any]:
         """By which a later run knows its own folder: the same file, or the same content."""
         return {"file": source.path and relative(source.path, self._real), "sha256": source.digest}
 
-    def require_own(self, source: Source) -> None:
+    def require_own(self, source: ConfigSource) -> None:
         if (self._real / RECORD).exists():
             theirs, ours = read_record(self._real)["source"], self.identity(source)
             if not any(value and theirs.get(key) == value for key, value in ours.items()):
@@ -100,7 +105,10 @@ class ResultsFolder:
         return {RECORD, *(Path(name).name for name in read_record(folder)["files"])}
 
     def _unwritable(self, error: OSError) -> InputError:
+        state = "Earlier results are untouched"
+        if self._hidden.exists():
+            state = f"The folder is now {self._hidden.name}, until the next run completes it"
         return InputError(
-            f"{self.path}: cannot write the results ({error.strerror}). Earlier results are "
-            "untouched, and finished fits are cached. Make room, or give another --out."
+            f"{self.path}: cannot write the results ({error.strerror}). {state}. Finished fits "
+            "are cached. Make room, or give another --out."
         )

@@ -50,6 +50,9 @@ class Trial:
     part: Part
     tuned: dict[str, Any] = field(default_factory=dict)
 
+    def model(self) -> Model:
+        return registry.build(self.variant.fixed | self.variant.swept | self.tuned)
+
 
 @dataclass(frozen=True)
 class Place:
@@ -84,10 +87,10 @@ def first_trials(config: Config, every: Iterable[Variant]) -> list[Trial]:
 def plan(config: Config, trials: Iterable[Trial]) -> Plan:
     groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
     for trial in trials:
-        settings = trial.variant.fixed | trial.variant.swept | trial.tuned
+        model = trial.model()
+        settings, nests = model.description, model.nests
         if trial.part.validation and settings["fallback"] == "none":
             settings["fallback"] = "baseline"  # or a candidate could win by skipping hard ratings
-        nests = registry.build(settings).nests
         step = settings.pop(nests) if nests else None
         groups[trial.variant.label, trial.part, nests, _json(settings)][trial] = step
     placed: Plan = {}

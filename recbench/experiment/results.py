@@ -141,5 +141,7 @@ def read_record(folder: Path) -> dict[str, Any]:
     except OSError as error:
         raise InputError(f"{folder}: not a results folder ({RECORD}: {error.strerror}).") from None
     except (ValueError, KeyError, TypeError):
-        raise InputError(f"{path}: damaged, or not written by recbench. Run again.") from None
+        raise InputError(
+            f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
+        ) from None
     return run

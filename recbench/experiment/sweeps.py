@@ -1,5 +1,6 @@
 """One entry under `models`: a model, with settings that are fixed, swept or tuned."""
 
+import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -78,14 +79,17 @@ class Entry:
         to_tune = given.pop("tune", None) or {}
         if not isinstance(to_tune, Mapping):
             raise SettingError(("tune",), "should give each setting a list, as in {k: [10, 40]}.")
-        model = registry.build({key: given[key] for key in given if key == "model"})
+        model = registry.model_class(registry.name_in(given))
         sweep = {k: values for k, v in given.items() if (values := _swept(model, k, v))}
-        fixed = {key: value for key, value in given.items() if key not in sweep}
         tune = _tuned(to_tune, given)
         require_few(math.prod(map(len, [*sweep.values(), *tune.values()])))
-        full = registry.build(fixed).description
-        fixed = {key: full[key] for key in full if key not in sweep and key not in tune}
-        return cls(fixed, _checked(fixed, sweep), _checked(fixed, tune, "tune"))
+        first = given | {name: values[0] for name, values in (sweep | tune).items()}
+        try:
+            full = registry.build(first).description
+            fixed = {key: full[key] for key in full if key not in sweep and key not in tune}
+            return cls(fixed, _checked(first, sweep), _checked(first, tune))
+        except SettingError as error:
+            raise (error.within("tune") if error.key and error.key[0] in tune else error) from None
 
     @property
     def size(self) -> int:
@@ -101,7 +105,7 @@ class Entry:
         return self.fixed | self.sweep | ({"tune": self.tune} if self.tune else {})
 
 
-def _swept(model: Model, name: str, value: Any) -> list[Any] | None:
+def _swept(model: type[Model], name: str, value: Any) -> list[Any] | None:
     field = model.Settings.model_fields.get(name)
     if field is None or get_origin(field.annotation) in (list, tuple):
         return None
@@ -123,15 +127,19 @@ def _tuned(to_tune: Mapping[str, Any], given: Mapping[str, Any]) -> Grid:
     return grid
 
 
-def _checked(fixed: dict[str, Any], grid: Grid, *at: str) -> Grid:
-    """The grid with its values as the model reads them."""
-    try:
-        read = {k: [registry.build(fixed | {k: v}).description[k] for v in grid[k]] for k in grid}
-        for name, values in read.items():
-            if len(set(map(repr, values))) < len(values):
-                raise SettingError((name,), "the list repeats a value.")
-            if name in COLUMN_NAMES:
-                raise SettingError((name,), "the results have a column of this name. Rename it.")
-    except SettingError as error:
-        raise error.within(*at) from None
-    return read
+def _checked(first: dict[str, Any], grid: Grid) -> Grid:
+    """The grid with its values as the model reads them. Nested models keep their short form."""
+    checked = {}
+    for name, written in grid.items():
+        read = [registry.build(first | {name: value}).description[name] for value in written]
+        if len(set(map(repr, read))) < len(read):
+            raise SettingError((name,), "the list repeats a value.")
+        if name in COLUMN_NAMES:
+            raise SettingError((name,), "the results have a column of this name. Rename it.")
+        nested = isinstance(read[0], dict | list)
+        checked[name] = json.loads(json.dumps(written, default=_described)) if nested else read
+    return checked
+
+
+def _described(model: Model) -> dict[str, Any]:
+    return model.description

@@ -18,7 +18,6 @@ from recbench.experiment.parts import Part
 from recbench.experiment.plan import Fit, Place, Variant
 from recbench.experiment.results import MAX_COMPARED, variant_name
 from recbench.experiment.runner import Runner
-from recbench.models import registry
 
 Rows = dict[str, list[Row]]
 
@@ -34,8 +33,7 @@ class Tabulation:
         for trial, place in runner.plan.items():
             if not trial.part.validation and place.fit not in runner.failures:
                 self._places[trial.variant][trial.part.split] = place
-                model = registry.build(trial.variant.fixed | trial.variant.swept | trial.tuned)
-                self._ranks_only[trial.variant] |= model.ranks_only
+                self._ranks_only[trial.variant] |= trial.model().ranks_only
         # Choosing a sweep's best value to compare would be tuning on the test set.
         few = len(self._variants) <= MAX_COMPARED
         compared = [variant for variant in self._variants if few or not variant.swept]

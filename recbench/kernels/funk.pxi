@@ -62,24 +62,20 @@ def funk_worker(index worker, index workers, Relay relay, const double[::1] rate
     """Run this worker's stages of each block, once the worker before it has run its own.
 
     Worker 0 returns when everyone has finished one epoch. The others stay for further epochs,
-    until worker 0 starts one with rate[0] = 0.
+    each at the rate that they then find in `rate[0]`, until the relay is closed.
     """
-    cdef index blocks = tiles.shape[0], stages = tiles.shape[1] - 1, block, first, last
-    cdef bint going = True
+    cdef index blocks = tiles.shape[0], stages = tiles.shape[1] - 1, block = 0, first, last
     with nogil:
-        while going:
-            for block in range(blocks):
-                if worker > 0:
-                    relay.take((worker - 1) * blocks + block)
-                going = rate[0] != 0
-                first = tiles[block, worker * stages // workers]
-                last = tiles[block, (worker + 1) * stages // workers]
-                if going and last > first:
-                    funk_steps(&users[first], &items[first], &residuals[first], last - first,
-                               &p[0], &q[0], rate[0], regularization)
-                if worker < workers - 1 or block == blocks - 1:
-                    relay.give(worker * blocks + block)
-            if worker == 0:
+        while relay.take((worker - 1) * blocks + block) if worker > 0 else True:
+            first = tiles[block, worker * stages // workers]
+            last = tiles[block, (worker + 1) * stages // workers]
+            if last > first:
+                funk_steps(&users[first], &items[first], &residuals[first], last - first,
+                           &p[0], &q[0], rate[0], regularization)
+            if worker < workers - 1 or block == blocks - 1:
+                relay.give(worker * blocks + block)
+            block = (block + 1) % blocks
+            if worker == 0 and block == 0:
                 relay.take(workers * blocks - 1)
                 break
 

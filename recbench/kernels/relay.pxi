@@ -2,19 +2,24 @@
 
 from cpython.mem cimport PyMem_Free, PyMem_Malloc
 from cpython.pythread cimport (
-    NOWAIT_LOCK, WAIT_LOCK, PyThread_acquire_lock, PyThread_allocate_lock, PyThread_free_lock,
-    PyThread_release_lock, PyThread_type_lock,
+    PyThread_allocate_lock, PyThread_free_lock, PyThread_release_lock, PyThread_type_lock,
 )
 
+cdef extern from "pythread.h" nogil:
+    bint acquire "PyThread_acquire_lock_timed"(
+        PyThread_type_lock lock, long long microseconds, bint interruptible)
+
 cdef enum:
-    TRIES_BEFORE_SLEEP = 20000
+    TRIES_BEFORE_SLEEP = 10000
+    MICROSECONDS_OF_SLEEP = 1000
 
 
 cdef class Relay:
-    """Numbered batons: `take` waits until another thread has called `give`."""
+    """Numbered batons: `take` waits until another thread has called `give`, or `close`."""
 
     cdef PyThread_type_lock* batons
     cdef index count
+    cdef volatile int closed
 
     def __cinit__(self, index count):
         self.batons = <PyThread_type_lock*>PyMem_Malloc(count * sizeof(PyThread_type_lock))
@@ -22,7 +27,7 @@ cdef class Relay:
             if not self.batons:
                 raise MemoryError
             self.batons[self.count] = PyThread_allocate_lock()
-            PyThread_acquire_lock(self.batons[self.count], WAIT_LOCK)
+            acquire(self.batons[self.count], 0, False)
             self.count += 1
 
     def __dealloc__(self):
@@ -30,12 +35,17 @@ cdef class Relay:
             PyThread_free_lock(self.batons[baton])
         PyMem_Free(self.batons)
 
+    def close(self):
+        self.closed = True
+
     cdef void give(self, index baton) noexcept nogil:
         PyThread_release_lock(self.batons[baton])
 
-    cdef void take(self, index baton) noexcept nogil:
-        cdef index _try
-        for _try in range(TRIES_BEFORE_SLEEP):
-            if PyThread_acquire_lock(self.batons[baton], NOWAIT_LOCK):
-                return
-        PyThread_acquire_lock(self.batons[baton], WAIT_LOCK)
+    cdef bint take(self, index baton) noexcept nogil:
+        """False if the relay was closed."""
+        cdef index tries = 0
+        while not self.closed:
+            tries += 1
+            if acquire(self.batons[baton], MICROSECONDS_OF_SLEEP * (tries > TRIES_BEFORE_SLEEP), 0):
+                return True
+        return False

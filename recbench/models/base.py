@@ -69,6 +69,11 @@ class Model:
         return False
 
     @property
+    def damping(self) -> float:
+        """The `support_damping` that lists use, which makes sense for predicted ratings only."""
+        return 0 if self.ranks_only else self.settings.support_damping
+
+    @property
     def nests(self) -> str | None:
         """The setting whose smaller values (steps) come free with a fit at a larger one."""
         return None
@@ -132,8 +137,12 @@ class Model:
         self.train = self.profiles = ratings
         own = self.settings.seed
         stream = [seed if own is None else own, zlib.crc32(self.name.encode()), split]
-        with serial_blas:
-            self.learn(ratings, np.random.default_rng(stream))
+        try:
+            with serial_blas:
+                self.learn(ratings, np.random.default_rng(stream))
+        except BaseException:
+            del self.train  # half of two fits is no model
+            raise
         return self
 
     def predict(self, users: ArrayLike, items: ArrayLike) -> Floats:

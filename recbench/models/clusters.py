@@ -12,7 +12,6 @@ from recbench.datasets.ratings import Ratings
 from recbench.models import settings
 from recbench.models.base import Model
 from recbench.models.knn import ItemKNN
-from recbench.models.neighbor_model import of_users
 from recbench.models.neighbors import best_first
 from recbench.models.ranking import Scorer, Steps
 from recbench.models.similarities import Similarities, SimilaritySettings
@@ -84,7 +83,7 @@ class Clusters(Model):
         cells, clusters = self.filler.train, self.user_clusters[users]
         distinct, row_of = np.unique(clusters.clip(0), return_inverse=True)
         table = self.filler.scorer(distinct, steps)(slice(0, len(distinct)), slice(None))[0]
-        known = of_users(cells, distinct)
+        known = cells.of_users(distinct)
         table[known.users, known.items] = known.values
 
         def score(rows: slice, columns: slice) -> Reals:

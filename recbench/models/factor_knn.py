@@ -10,7 +10,7 @@ from recbench.datasets.ratings import Ratings
 from recbench.models import registry
 from recbench.models.factors import FactorModel
 from recbench.models.neighbor_model import NeighborModel
-from recbench.models.neighbors import NeighborLists, Source, VoteSettings
+from recbench.models.neighbors import NeighborLists, SimilaritySource, VoteSettings
 from recbench.models.settings import NestedModel
 
 
@@ -60,7 +60,7 @@ class FactorKNN(NeighborModel):
     def adopt(self, newcomers: Ratings) -> None:
         self.served = self.base.fold_in(newcomers)
 
-    def source(self, side: str, among: Mask | None = None) -> Source:
+    def source(self, side: str, among: Mask | None = None) -> SimilaritySource:
         query = self.served if side == "user" else self.base
         return Nearness(self.settings.distance, query, self.base, side)
 

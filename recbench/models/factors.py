@@ -5,6 +5,7 @@ from functools import cached_property
 import numpy as np
 
 from recbench.core.arrays import Floats, Indices, Mask, Reals, slices
+from recbench.core.errors import FitError
 from recbench.core.table import Row
 from recbench.core.threads import spread
 from recbench.datasets.ratings import Ratings
@@ -44,6 +45,9 @@ class FactorModel(Model):
         return scores
 
     def estimate_steps(self, users: Indices, items: Indices, steps: Steps) -> Reals:
+        sizes = len(self.user_factors), len(self.item_factors), self.user_factors.shape[1]
+        if sizes != (self.profiles.n_users, self.train.n_items, self.item_factors.shape[1]):
+            raise FitError(f"{self.name} should have a row of factors per user and per item.")
         scores = np.tile(self.biases.at(users, items), (len(steps), 1))
         for row, step in zip(scores, steps, strict=True):
             add_products(

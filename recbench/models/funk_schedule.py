@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Callable
-from concurrent.futures import Future, wait
 
 import numpy as np
 
@@ -63,46 +62,38 @@ class Crew:
         self._stages = schedule.stages
         self._job = schedule.tiles, schedule.users, schedule.items, residuals, p, q, penalty
         self._rate = np.zeros(1)
-        self._helpers: list[Future[None]] = []
-        self._relay = loops.Relay(self._stages * len(schedule.tiles))
-        self._alone = self._saved = 0.0
-        self._next_try = 0.0
+        self._batons = self._stages * len(schedule.tiles)
+        self._relay, self._workers = loops.Relay(self._batons), 1
+        self._alone = self._saved = self._next_try = 0.0
 
     def __enter__(self) -> Callable[[float], None]:
         return self._epoch
 
     def __exit__(self, *_: object) -> None:
-        self._dismiss()
+        self._relay.close()
 
     def _epoch(self, rate: float) -> None:
-        began = time.perf_counter()
-        self._lead(rate)
+        began, self._rate[0] = time.perf_counter(), rate
+        loops.funk_worker(0, self._workers, self._relay, self._rate, *self._job)
         now = time.perf_counter()
-        if not self._helpers:
-            self._alone = now - began
+        if self._workers == 1:
+            self._alone, self._saved = now - began, PATIENCE * (now - began)
             if now >= self._next_try:
                 self._recruit()
             return
         self._saved = min(self._saved + self._alone - (now - began), PATIENCE * self._alone)
         if self._saved < 0:
-            self._dismiss()
+            self._relay.close()
+            self._relay, self._workers = loops.Relay(self._batons), 1
             self._next_try = now + 20 * PATIENCE * self._alone
 
-    def _lead(self, rate: float) -> None:
-        self._rate[0] = rate
-        loops.funk_worker(0, len(self._helpers) + 1, self._relay, self._rate, *self._job)
-
     def _recruit(self) -> None:
-        workers = 1 + budget.borrow(self._stages - 1)
-        self._saved = PATIENCE * self._alone
-        self._helpers = [
-            budget.pool.submit(loops.funk_worker, w, workers, self._relay, self._rate, *self._job)
-            for w in range(1, workers)
-        ]
+        self._workers = 1 + budget.borrow(self._stages - 1)
+        for worker in range(1, self._workers):
+            budget.pool.submit(self._help, worker, self._workers, self._relay)
 
-    def _dismiss(self) -> None:
-        if self._helpers:
-            self._lead(0)
-            wait(self._helpers)
-            budget.give_back(len(self._helpers))
-            self._helpers = []
+    def _help(self, worker: int, workers: int, relay: "loops.Relay") -> None:
+        try:
+            loops.funk_worker(worker, workers, relay, self._rate, *self._job)
+        finally:
+            budget.give_back()

@@ -5,7 +5,7 @@ import numpy as np
 from recbench.core.arrays import Mask
 from recbench.datasets.ratings import Ratings
 from recbench.models.neighbor_model import NeighborModel
-from recbench.models.neighbors import Source
+from recbench.models.neighbors import SimilaritySource
 from recbench.models.similarities import Similarities, SimilaritySettings
 
 
@@ -21,10 +21,11 @@ class RatingNeighbors(NeighborModel):
     def adopt(self, newcomers: Ratings) -> None:
         pass
 
-    def source(self, side: str, among: Mask | None = None) -> Source:
+    def source(self, side: str, among: Mask | None = None) -> SimilaritySource:
         if side == "user":
             return Similarities(self.settings, self.profiles, self.train, among)
-        return Similarities(self.settings, self.train.transposed, self.train.transposed, among)
+        items = self.train.transposed
+        return Similarities(self.settings, items, items, among)
 
 
 class UserKNN(RatingNeighbors):

@@ -5,12 +5,11 @@ from functools import cached_property, lru_cache
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Indices, Mask, Reals, offsets
+from recbench.core.arrays import Floats, Indices, Mask, Reals
 from recbench.core.table import Row
-from recbench.datasets.ids import Ids
 from recbench.datasets.ratings import Ratings
 from recbench.models.base import Model
-from recbench.models.neighbors import Election, Source, VoteSettings, best_first
+from recbench.models.neighbors import Election, SimilaritySource, VoteSettings, best_first
 from recbench.models.ranking import AS_FITTED, Scorer, Steps
 
 
@@ -24,7 +23,7 @@ class NeighborModel(Model):
     def side(self) -> str:
         raise NotImplementedError
 
-    def source(self, side: str, among: Mask | None = None) -> Source:
+    def source(self, side: str, among: Mask | None = None) -> SimilaritySource:
         """Similarities of the served users to the training users, or among the items.
 
         Only those to the neighbors `among` will be used.
@@ -109,7 +108,7 @@ class NeighborModel(Model):
         if 2 * len(distinct) > self.profiles.n_users:  # cheaper than preparing for these alone
             vote, columns = self._election(steps).on_all(), users.astype(np.intp)
         else:
-            vote = self._new_election(steps, of_users(self.profiles, distinct)).on_all()
+            vote = self._new_election(steps, self.profiles.of_users(distinct)).on_all()
         items = np.arange(self.train.n_items, dtype=np.int32)
         return lambda _, span: vote(items[span]).transpose(0, 2, 1)[:, columns]
 
@@ -134,14 +133,3 @@ class NeighborModel(Model):
         source = self.source("item", rated if few else None)
         means = train.item_means, train.item_means
         return Election(self.settings, source, profiles.transposed, *means, sizes)
-
-
-def of_users(ratings: Ratings, users: Indices) -> Ratings:
-    """The ratings of these users alone, who are given in rising order and numbered anew."""
-    counts = ratings.user_counts[users]
-    owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
-    places = np.arange(len(owners)) + (ratings.starts[users] - offsets(counts)[:-1])[owners]
-    ids = Ids(ratings.user_ids.labels[users])
-    return Ratings(
-        owners, ratings.items[places], ratings.values[places], ids, ratings.item_ids, ratings.scale
-    )

@@ -47,7 +47,7 @@ class NeighborLists:
     similarities: Floats
 
 
-class Source(Protocol):
+class SimilaritySource(Protocol):
     """Where similarities, from -1 to 1, come from."""
 
     is_own_pool: bool
@@ -58,7 +58,7 @@ class Source(Protocol):
 
 
 def best_first(
-    source: Source, users: Indices, *, positive: bool = False, limit: int | None = None
+    source: SimilaritySource, users: Indices, *, positive: bool = False, limit: int | None = None
 ) -> NeighborLists:
     """Each user's defined similarities to others, sorted. Ties go to the lower index.
 
@@ -91,7 +91,7 @@ class Election:
     def __init__(
         self,
         settings: VoteSettings,
-        source: Source,
+        source: SimilaritySource,
         voters: Ratings,
         own_means: Floats,
         voter_means: Floats,

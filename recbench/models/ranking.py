@@ -37,8 +37,7 @@ class Ranking:
 def rank(model: "Model", users: Indices, n: int, steps: Steps = AS_FITTED) -> Ranking:
     """Each user's best `n` unseen items, by m(u) + (score - m(u)) x trust in the item."""
     seen, counts = model.profiles, model.train.item_counts
-    damping = 0 if model.ranks_only else model.settings.support_damping
-    trust = ratio(counts, counts + damping, 1)
+    trust = ratio(counts, counts + model.damping, 1)
     shape = (len(steps), len(users), min(n, seen.n_items))
     best = Ranking(
         np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), np.zeros(shape[:2], int)

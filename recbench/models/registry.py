@@ -54,9 +54,13 @@ def model_class(name: object) -> type["Model"]:
     return cast("type[Model]", resolve_name(f"recbench.models.{BUILT_IN[name]}"))
 
 
+def name_in(description: Mapping[str, Any]) -> object:
+    if "model" not in description:
+        raise SettingError(("model",), "this key is required. `recbench models` lists the names.")
+    return description["model"]
+
+
 def build(description: Mapping[str, Any]) -> "Model":
     """An unfitted model from `{model: NAME, SETTING: VALUE, ...}`."""
-    settings = dict(description)
-    if "model" not in settings:
-        raise SettingError(("model",), "this key is required. `recbench models` lists the names.")
-    return model_class(settings.pop("model"))(**{str(k): v for k, v in settings.items()})
+    settings = {str(key): value for key, value in description.items() if key != "model"}
+    return model_class(name_in(description))(**settings)

@@ -86,4 +86,7 @@ class Regression(FactorModel):
         return data.item_info if self.settings.known == "items" else data.user_info
 
     def _features(self, data: Ratings) -> Singles:
-        return np.ascontiguousarray(self._info(data).features, dtype=np.float32)
+        """Centered if there is an intercept, or float32 would lose a feature such as a date."""
+        features, trained = (np.asarray(self._info(d).features) for d in (data, self.train))
+        center = trained.mean(axis=0) if self.settings.intercept else 0
+        return np.ascontiguousarray(features - center, dtype=np.float32)

@@ -3,7 +3,6 @@
 import dataclasses
 import json
 import zipfile
-import zlib
 from collections.abc import Mapping
 from functools import cached_property
 from pathlib import Path
@@ -11,8 +10,8 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
+from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
-from recbench.core.files import replacing
 from recbench.datasets.ids import Ids
 from recbench.datasets.ratings import Origin, Ratings, SideInfo
 from recbench.models import registry
@@ -32,8 +31,7 @@ def save(model: "Model", path: Path) -> None:
     outline = json.dumps({"format": FORMAT, "root": root, "objects": writer.objects})
     arrays: dict[str, Any] = {"outline": np.frombuffer(outline.encode(), np.uint8)}
     try:
-        with replacing(path) as draft, draft.open("wb") as file:
-            np.savez(file, **arrays, **writer.arrays)
+        write_arrays(path, arrays | writer.arrays)
     except OSError as error:
         raise InputError(f"{path}: cannot be written ({error.strerror}).") from None
 
@@ -41,27 +39,24 @@ def save(model: "Model", path: Path) -> None:
 def load_model(path: str | Path) -> "Model":
     """Read a file that `Model.save` or `recbench train` wrote."""
     try:
-        with Path(path).open("rb") as file, np.load(file, allow_pickle=False) as arrays:
-            outline = json.loads(arrays["outline"].tobytes())
-            if outline["format"] > FORMAT:
-                raise InputError(
-                    f"this model file has format {outline['format']}, and this recbench reads "
-                    f"up to {FORMAT}. Upgrade recbench."
-                )
-            built: list[Any] = []
-            for kind, content in outline["objects"]:
-                built.append(_rebuild(kind, content, built, arrays))
-            model: Model = built[outline["root"]]
-            return model
+        arrays = read_arrays(Path(path)) or {}
+        outline = json.loads(arrays["outline"].tobytes())
+        if outline["format"] > FORMAT:
+            raise InputError(
+                f"this model file has format {outline['format']}, and this recbench reads "
+                f"up to {FORMAT}. Upgrade recbench."
+            )
+        built: list[Any] = []
+        for kind, content in outline["objects"]:
+            built.append(_rebuild(kind, content, built, arrays))
+        model: Model = built[outline["root"]]
     except InputError as error:
         raise InputError(f"{path}: {error}") from None
-    except (FileNotFoundError, IsADirectoryError, PermissionError) as error:
+    except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
-    except (
-        *(OSError, EOFError, ValueError, LookupError, TypeError, RuntimeError),
-        *(zipfile.BadZipFile, zlib.error),
-    ):
+    except (LookupError, ValueError, TypeError):
         raise InputError(f"{path}: damaged, or not a model file. Train the model again.") from None
+    return model
 
 
 def is_model_file(path: Path) -> bool:

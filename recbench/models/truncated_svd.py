@@ -15,6 +15,8 @@ from recbench.models.factors import FactorModel
 from recbench.models.settings import Factors
 from recbench.models.sparse import as_sparse
 
+SMALL = 64
+
 
 class TruncatedSVD(FactorModel):
     """The best rank-`factors` fit U S V' to the filled matrix. The factors are U√S and V√S."""
@@ -30,13 +32,18 @@ class TruncatedSVD(FactorModel):
 
     settings: Settings
 
+    @property
+    def damping(self) -> float:
+        """Zeros already sink the items with few ratings, which damping would lift again."""
+        return 0 if self.settings.fill == "zero" else super().damping
+
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         filled, rank = self._filled(train), self.settings.factors
-        if rank < min(filled.shape) and np.ptp(train.values):
+        if max(rank, SMALL) < min(filled.shape) and np.ptp(train.values):
             _, singular, rows = svds(filled, rank, rng=rng)
-        else:  # all the factors there are, so the matrix is no larger than they
-            whole = filled @ np.eye(train.n_items) if rank >= train.n_items else None
-            whole = (filled.T @ np.eye(train.n_users)).T if whole is None else whole
+        else:  # a matrix this thin is cheap to build
+            tall, identity = train.n_users > train.n_items, np.eye(min(filled.shape))
+            whole = filled @ identity if tall else (filled.T @ identity).T
             _, singular, rows = np.linalg.svd(whole, full_matrices=False)
         strongest = np.argsort(-singular, kind="stable")[:rank]
         strongest = strongest[singular[strongest] > 1e-7 * singular.max()]

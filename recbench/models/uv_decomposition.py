@@ -6,13 +6,14 @@ from typing import Literal
 import numpy as np
 from pydantic import Field
 
-from recbench.core.arrays import Floats, Offsets, slices
+from recbench.core.arrays import Floats, Indices, Offsets, slices
 from recbench.core.threads import checkpoint
 from recbench.datasets.ratings import Ratings
 from recbench.kernels import loops
 from recbench.models import settings
 from recbench.models.biases import NORMALIZATIONS
 from recbench.models.factors import FactorModel, add_products
+from recbench.models.ranking import Scorer, Steps
 from recbench.models.ridge import solve_ridge
 from recbench.models.settings import Epochs, Factors, given_or
 
@@ -64,6 +65,12 @@ class UVDecomposition(FactorModel):
         if not np.isfinite(descent.factors).all():
             raise self.diverged("Try fewer factors or epochs.")
         self.user_factors, self.item_factors = np.split(descent.factors, [train.n_users])
+
+    def scorer(self, users: Indices, steps: Steps) -> Scorer:
+        """With no penalty, an item of one rating can score 900, which no damping would tame."""
+        score, (low, high) = super().scorer(users, steps), self.train.scale
+        ceiling = high + (high - low) / 4 if self.damping else np.inf
+        return lambda rows, columns: np.minimum(score(rows, columns), ceiling)
 
     def adopt(self, newcomers: Ratings) -> None:
         self.biases = NORMALIZATIONS[self.settings.normalize].fold_in(self.biases, newcomers)

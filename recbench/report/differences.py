@@ -43,7 +43,7 @@ class Diff:
             after = dict.fromkeys(before, new)
         for name, folder in before.items():
             if name in after:
-                old_run, new_run = Results.read(folder)(after[name])
+                old_run, new_run = Results.read(folder), Results.read(after[name])
                 self.notes += [f"{name}: {note}" for note in _notes(old_run, new_run)]
                 self.problems += [{"config": name} | p for p in self._problems(old_run, new_run)]
             else:

@@ -9,7 +9,7 @@ from typing import Any
 
 from recbench.core.errors import InputError
 from recbench.experiment.results import Results
-from recbench.experiment.source import Source
+from recbench.experiment.source import ConfigSource
 from recbench.report.folders import is_results
 from recbench.report.variants import Measure, Variant, by_label, variants_of
 
@@ -75,7 +75,7 @@ class Thesis:
         configs_with: dict[str, list[str]] = {}
         for name, results in self.runs.items():
             with as_file(files("recbench.configs") / f"{name}.yaml") as path:
-                shipped = Source(path).config.model_dump(mode="json")
+                shipped = ConfigSource(path).config.model_dump(mode="json")
             if changed := list(_changed(shipped, results.run["config"])):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)
                 configs_with.setdefault(", ".join(changed[:6]) + more, []).append(name)

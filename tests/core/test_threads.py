@@ -3,7 +3,7 @@ import time
 
 import pytest
 
-from recbench.core.memory import MemoryGate
+from recbench.core import memory
 from recbench.core.threads import budget, checkpoint, spread, threads
 
 
@@ -54,14 +54,10 @@ def test_an_error_in_any_thread_stops_the_others(failing):
     assert stopped.wait(10)
 
 
-@pytest.mark.parametrize(("room", "at_once"), [(1, 1), (25, 2)])
-def test_no_more_work_runs_than_memory_allows(room, at_once):
-    gauge, gate = Gauge(), MemoryGate(room)
-
-    def work(piece):
-        with gate.holding(10):
-            gauge.work(piece)
-
+@pytest.mark.parametrize(("free", "at_once"), [(1, 1), (55, 2), (70, 3)])
+def test_no_more_work_runs_than_memory_allows(free, at_once, monkeypatch):
+    monkeypatch.setattr(memory, "free_memory", lambda: free)
+    gauge, needs = Gauge(), [10, 30, *[10] * 20]
     with threads(4):
-        spread(work, range(12))
+        spread(gauge.work, needs, memory.how_many_fit(needs))
     assert gauge.most == at_once

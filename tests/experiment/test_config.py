@@ -7,8 +7,9 @@ import yaml
 
 from recbench import InputError
 from recbench.experiment import plan
+from recbench.experiment.overrides import folder_name
 from recbench.experiment.schema import config_schema
-from recbench.experiment.source import Source, folder_name
+from recbench.experiment.source import ConfigSource
 from recbench.models import registry
 
 SHIPPED = sorted((Path(__file__).parents[2] / "configs").glob("*.yaml"))
@@ -19,7 +20,7 @@ START = "dataset: ml-1m\nmodels:\n  A:\n    model: als\n"
 def read(tmp_path):
     def read(text, *overrides):
         (tmp_path / "c.yaml").write_bytes(text if isinstance(text, bytes) else text.encode())
-        return Source(tmp_path / "c.yaml", overrides).config
+        return ConfigSource(tmp_path / "c.yaml", overrides).config
 
     return read
 
@@ -160,9 +161,9 @@ def test_sweeps_multiply_and_share_fits(read):
 
 @pytest.mark.parametrize("path", SHIPPED, ids=lambda path: path.stem)
 def test_shipped_configs_match_the_schema_and_survive_their_record(path):
-    config = Source(path).config
+    config = ConfigSource(path).config
     jsonschema.validate(yaml.safe_load(path.read_bytes()), config_schema())
-    assert Source(config.model_dump(mode="json")).config == config
+    assert ConfigSource(config.model_dump(mode="json")).config == config
 
 
 def test_the_schema_refuses_a_misspelt_setting():

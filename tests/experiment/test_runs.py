@@ -1,6 +1,7 @@
 """Whole runs through the Python API: their tables, the cache, and the results folder."""
 
 import errno
+import importlib
 import json
 import shutil
 from pathlib import Path
@@ -264,3 +265,43 @@ def test_labels_stay_text_in_the_tables(workdir):
     assert list(dict.fromkeys(row["label"] for row in results.metrics)) == labels
     stored = {row["label"] for row in csv_rows(Path("results/study/metrics.csv").read_text())}
     assert "'=1+1" in stored
+
+
+def test_models_that_differ_only_in_their_seed_rarely_differ():
+    def any_difference(seed):
+        funk = {"model": "funk-svd", "factors": 3, "epochs": 40, "seed": list(range(8))}
+        config = {"dataset": "synthetic-100k", "seed": seed, "models": {"Funk": funk}}
+        results = recbench.run(config | {"metrics": "rmse"})
+        return min(row["p_holm"] for row in results.comparisons) < 0.05
+
+    assert sum(map(any_difference, range(10))) <= 1
+
+
+def test_nested_models_can_be_swept_and_tuned(workdir):
+    models = {
+        "Near": {"model": "factor-knn", "base": ["als", {"model": "biased-mf", "factors": 2}]},
+        "Mean": {"model": "ensemble", "tune": {"members": [["als", "baseline"], ["baseline"]]}},
+    }
+    results = recbench.run(write_config(workdir, models=models, figures=None))
+    assert "Near (base=als)" in map(results.name, results.summary)
+    assert chosen_settings(results, "Mean", {})["members"] == ["als", "baseline"]
+
+
+def test_a_plugin_may_have_required_and_optional_switches(workdir):
+    class Picky(recbench.Baseline):
+        name = "picky"
+
+        class Settings(recbench.Baseline.Settings):
+            needed: float
+            switch: bool | None = None
+
+    models = {"P": {"model": "picky", "switch": True, "tune": {"needed": [1, 2]}}}
+    assert not recbench.run(write_config(workdir, models=models)).failures
+
+
+def test_a_module_that_was_edited_after_its_import_is_never_cached(workdir, monkeypatch):
+    (workdir / "mine.py").write_text("import recbench\nclass M(recbench.Baseline): name = 'mine'\n")
+    monkeypatch.syspath_prepend(workdir)
+    importlib.import_module("mine")
+    config = write_config(workdir, models={"M": "mine"})
+    assert [statuses(recbench.run(config)) for _ in range(2)] == [{"done"}, {"done"}]

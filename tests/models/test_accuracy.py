@@ -84,3 +84,15 @@ def test_the_change_stop_spares_a_factor_that_is_about_to_grow(real):
     ]
     assert 100 < fits[1]["epochs_run"] < 5000
     assert fits[1]["singular_value"] == approx(fits[0]["singular_value"], rel=0.1)
+
+
+@pytest.mark.parametrize("dataset", ["ml-100k", "ml-latest-small"])
+@pytest.mark.parametrize(
+    "description",
+    [*({"model": name} for name in RATING_MODELS), {"model": "truncated-svd", "fill": "zero"}],
+    ids=lambda description: "-".join(description.values()),
+)
+def test_films_with_one_or_two_ratings_stay_out_of_the_lists(real, dataset, description):
+    data = real(dataset)
+    lists = registry.build(description).fit(data).recommend(data.user_ids.labels[::5])
+    assert np.mean(data.item_counts[data.item_ids.find(lists.item)] <= 2) <= 0.02

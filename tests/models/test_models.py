@@ -2,6 +2,7 @@
 
 import json
 import zipfile
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 import pytest
@@ -13,18 +14,21 @@ from support import all_scores, from_matrix, from_rows, made_up, to_matrix
 
 import recbench
 from recbench import InputError
+from recbench.core.threads import budget
 from recbench.models import clusters, funk_schedule
 
 DATA = made_up()
 GAP = np.nan
 
 
+@pytest.mark.parametrize("shape", [(60, 40), (40, 60), (90, 70)])
 @pytest.mark.parametrize("fill", ["zero", "item-mean", "user-mean"])
-def test_truncated_svd_equals_the_svd_of_the_filled_matrix(fill):
-    matrix = to_matrix(DATA)
-    fills = {"zero": 0, "item-mean": DATA.item_means, "user-mean": DATA.user_means[:, None]}
+def test_truncated_svd_equals_the_svd_of_the_filled_matrix(fill, shape):
+    data = made_up(users=shape[0], items=shape[1])
+    matrix = to_matrix(data)
+    fills = {"zero": 0, "item-mean": data.item_means, "user-mean": data.user_means[:, None]}
     u, s, vt = np.linalg.svd(np.where(np.isnan(matrix), fills[fill], matrix))
-    model = recbench.TruncatedSVD(factors=4, fill=fill).fit(DATA)
+    model = recbench.TruncatedSVD(factors=4, fill=fill).fit(data)
     assert_allclose(all_scores(model), u[:, :4] * s[:4] @ vt[:4], atol=1e-9)
 
 
@@ -124,7 +128,9 @@ def test_an_ensemble_averages_those_who_answer():
 
 
 def test_regression_predicts_an_unrated_item_from_its_features():
-    ratings = from_matrix([[1, 2, 3, GAP]]).with_item_info(range(4), None, [[1], [2], [3], [4]])
+    ratings = from_matrix([[1, 2, 3, GAP]]).with_item_info(
+        range(4), None, 20_200_000 + np.arange(4.0)[:, None]
+    )
     assert recbench.Regression(regularization=0).fit(ratings).predict(0, 3) == approx([4], abs=1e-4)
 
 
@@ -179,3 +185,38 @@ def test_a_model_file_holds_no_pickle_and_a_failed_save_keeps_it(saved):
         model.save(saved)
     assert saved.read_bytes() == before
     assert list(saved.parent.iterdir()) == [saved]
+
+
+def test_a_shape_that_lost_a_bit_is_caught(tmp_path):
+    path = tmp_path / "model.npz"
+    recbench.BiasedMF().fit(DATA).save(path)
+    path.write_bytes(path.read_bytes().replace(b"(60, 96)", b"(20, 96)"))
+    with pytest.raises(InputError, match="damaged"):
+        recbench.load_model(path)
+
+
+def test_a_refit_that_fails_leaves_no_model():
+    model = recbench.BiasedMF(learning_rate=0.01).fit(DATA)
+    with pytest.raises(recbench.FitError):
+        model.fit(made_up(users=200, scale=(1, 5000)))
+    with pytest.raises(InputError, match="has not been fitted"):
+        model.predict(199, 1)
+
+
+def test_an_interrupted_funk_fit_sends_its_helpers_home(monkeypatch):
+    epochs = iter([None] * 5)
+
+    def interrupt():
+        if next(epochs, True):
+            raise KeyboardInterrupt
+
+    monkeypatch.setattr(funk_schedule, "RATINGS_PER_STAGE", 50)
+    monkeypatch.setattr(funk_schedule, "PATIENCE", 10**6)
+    monkeypatch.setattr("recbench.models.funk_svd.checkpoint", interrupt)
+    monkeypatch.setattr(budget, "pool", ThreadPoolExecutor(8))
+    with recbench.threads(4), pytest.raises(KeyboardInterrupt):
+        recbench.FunkSVD().fit(DATA)
+    budget.pool.shutdown()
+    with recbench.threads(4):
+        assert budget.borrow(9) == 3
+        budget.give_back(3)

@@ -7,7 +7,7 @@ from importlib.resources import files
 import pytest
 
 from recbench.experiment.results import Results
-from recbench.experiment.source import Source
+from recbench.experiment.source import ConfigSource
 from recbench.experiment.sweeps import combinations
 from recbench.report.thesis import CLASSIC, CONFIGS
 
@@ -30,7 +30,7 @@ def seconds(label):
 
 @cache
 def shipped(name):
-    return Source(files("recbench.configs") / f"{name}.yaml").config
+    return ConfigSource(files("recbench.configs") / f"{name}.yaml").config
 
 
 def made_up(name):

@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from recbench.experiment.source import Source
+from recbench.experiment.source import ConfigSource
 
 
 def page_of(made):
@@ -46,7 +46,7 @@ def test_the_config_on_the_page_is_the_one_that_ran(mixed, awkward, tmp_path):
     for made in (mixed, awkward):
         [shown] = re.findall(r'<pre id="config">(.*?)</pre>', page_of(made), re.DOTALL)
         (tmp_path / "again.yaml").write_text(html.unescape(shown), encoding="utf-8")
-        again = Source(tmp_path / "again.yaml").config.model_dump(mode="json")
+        again = ConfigSource(tmp_path / "again.yaml").config.model_dump(mode="json")
         assert again == made.results.run["config"]
 
 

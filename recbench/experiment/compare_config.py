@@ -7,20 +7,19 @@ from typing import Any
 import yaml
 
 from recbench.core.errors import InputError
-from recbench.core.files import replacing
+from recbench.core.files import relative, replacing
 from recbench.datasets.ratings import Ratings
 from recbench.datasets.spec import PATH_KEYS, DatasetSpec
-from recbench.experiment.source import relative
 
 MOST_RATINGS_TO_FOLD = 3_000_000
 MOST_NEIGHBOR_WORK = 3e10
 """A k-NN model's lists for the whole catalog take about (users or items) x ratings steps."""
 
 
-def write_comparison(spec: DatasetSpec, data: Ratings, out: Path, overwrite: bool) -> Path:
+def write_compare_config(spec: DatasetSpec, data: Ratings, out: Path, overwrite: bool) -> Path:
     name = spec.name or re.sub(r"[^\w-]+", "_", Path(str(spec.path)).name.partition(".")[0])
     path = out / f"compare-{name}.yaml"
-    text = comparison(_seen_from(out, spec), data)
+    text = compare_config(seen_from(out, spec), data)
     if path.exists() and path.read_text("utf-8", "replace") != text and not overwrite:
         raise InputError(
             f"{path} has been edited, or was written for other data or options. Run it with "
@@ -32,7 +31,7 @@ def write_comparison(spec: DatasetSpec, data: Ratings, out: Path, overwrite: boo
     return path
 
 
-def comparison(dataset: dict[str, Any], data: Ratings) -> str:
+def compare_config(dataset: dict[str, Any], data: Ratings) -> str:
     # Penalties grow with the spread of the ratings. The scale gives it without a look at them.
     spread = (data.scale[1] - data.scale[0]) / 4
 
@@ -82,6 +81,6 @@ def comparison(dataset: dict[str, Any], data: Ratings) -> str:
     )
 
 
-def _seen_from(folder: Path, spec: DatasetSpec) -> dict[str, Any]:
+def seen_from(folder: Path, spec: DatasetSpec) -> dict[str, Any]:
     keys = spec.model_dump(mode="json", exclude_defaults=True)
     return keys | {k: relative(Path(keys[k]).expanduser(), folder) for k in PATH_KEYS if k in keys}
