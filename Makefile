@@ -6,6 +6,9 @@ BIN := .venv/bin
 RUN := $(BIN)/recbench run
 THESIS := mae factors coverage precision_recall timing regularization
 CONFIGS := $(THESIS) lectures leaderboard
+DEMO := --set dataset=synthetic-100k --out demo
+# The thesis timed one core.
+ONE_CORE := --jobs 1
 BUILD_INPUTS := pyproject.toml setup.py $(wildcard recbench/kernels/*.pyx recbench/kernels/*.pxi)
 
 files = $(1:%=configs/%.yaml)
@@ -19,7 +22,8 @@ help: ## List the targets
 install: .venv/installed ## Build recbench into .venv
 
 demo: install ## The thesis's experiments on synthetic data, into demo/
-	$(RUN) $(call files,$(THESIS)) --set dataset=synthetic-100k --out demo $(ARGS)
+	$(RUN) $(call files,$(filter-out timing,$(THESIS))) $(DEMO) $(ARGS)
+	$(RUN) configs/timing.yaml $(ONE_CORE) $(DEMO) $(ARGS)
 	$(BIN)/recbench claims demo
 
 thesis: $(THESIS) ## The thesis's experiments on MovieLens 1M, into results/
@@ -28,8 +32,7 @@ thesis: $(THESIS) ## The thesis's experiments on MovieLens 1M, into results/
 $(CONFIGS): install
 	$(RUN) configs/$@.yaml $(CORES) $(ARGS)
 
-# The thesis timed one core.
-timing: CORES := --jobs 1
+timing: CORES := $(ONE_CORE)
 
 verify: install ## Rerun every config from scratch, and compare with results/
 	rerun=$$(mktemp -d) && trap 'rm -rf "$$rerun"' EXIT && \

@@ -12,6 +12,7 @@ from recbench.core.errors import InputError
 from recbench.core.progress import listener
 from recbench.core.table import Row
 from recbench.core.threads import threads
+from recbench.datasets.ratings import Ratings
 from recbench.datasets.summary import summary
 from recbench.experiment.cache import Cache, cache_folder
 from recbench.experiment.code import load_plugins
@@ -47,8 +48,13 @@ def run(config: ConfigLike, **options: Any) -> Results:
     """Run one experiment, given as a file or a dict, and return its tables.
 
     A file's results are written as on the command line; a dict's only if `out` is given.
+    In a dict, `dataset` may be `Ratings`.
     """
-    [(_, results)] = Batch([config], Options(**options)).run()
+    chosen = Options(**options)
+    datasets = Datasets(chosen.data_dir)
+    if isinstance(config, Mapping) and isinstance(config.get("dataset"), Ratings):
+        config = {**config, "dataset": datasets.adopt(config["dataset"])}
+    [(_, results)] = Batch([config], chosen, datasets).run()
     return results
 
 
@@ -131,10 +137,11 @@ class Batch:
         with self._executor(experiment) as executor:
             runner.run(executor)
         tabulation = Tabulation(runner)
-        facts = record(runner, tabulation.holdouts, [Path(p) for p in self.options.plugins])
-        results = Results(
-            facts | {"source": target.identity(experiment.source)}, **tabulation.tables()
+        tables = tabulation.tables()
+        facts = record(
+            runner, tabulation.holdouts, tables["summary"], [Path(p) for p in self.options.plugins]
         )
+        results = Results(facts | {"source": target.identity(experiment.source)}, **tables)
         with target.drafting() as draft:
             results.write_tables(draft)
             if experiment.config.predictions:

@@ -297,7 +297,7 @@ def _(given, expected):
     row = np.array(given["new_user"], dtype=float)
     rows = {"zero": row, "item_mean": np.where(np.isnan(row), model.train.item_means, row)}
     for fill, filled in rows.items():
-        folded = model.fold_in(from_matrix([filled]))
+        folded = model.fold_in(recbench.Ratings.from_arrays(["new"] * 5, range(5), filled))
         close(signs * folded.user_factors[0], expected[f"new_user_{fill}_filled"]["factors"])
         close(all_scores(folded)[0], expected[f"new_user_{fill}_filled"]["predictions"])
 
@@ -305,7 +305,8 @@ def _(given, expected):
 @checks("moya-folding-in-funk-factors")
 def _(given, expected):
     p, q = np.array(given["user_factors"]), np.array(given["item_factors"])
-    ratings, user = from_matrix(given["ratings"]), from_matrix(given["ratings"][:1])
+    ratings = from_matrix(given["ratings"])
+    user = ratings.of_users(np.array([0]))
     # The given factors are rounded, and the weak one magnifies that a thousandfold.
     by_equation = recbench.TruncatedSVD(factors=2).fit(ratings)
     by_equation.item_factors = q

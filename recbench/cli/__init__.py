@@ -4,6 +4,7 @@ import io
 import os
 import signal
 import sys
+import warnings
 from pkgutil import resolve_name
 
 import click
@@ -57,6 +58,7 @@ def main() -> None:
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows is not
+    warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = recbench.main(prog_name="recbench", standalone_mode=False)
@@ -70,4 +72,11 @@ def main() -> None:
     except (InputError, FitError, OSError, MemoryError) as error:
         click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)
         status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
+    except Exception as error:
+        from recbench.experiment import code
+
+        if not code.plugin_sources:
+            raise
+        click.echo(f"Error: {code.blame(error)}", err=True)
+        status = FAILED
     sys.exit(status)

@@ -47,7 +47,7 @@ def fetch(name: str, data_dir: str | None) -> None:
 @click.option("--json", "as_json", is_flag=True, help="Print JSON.")
 @options.data_dir
 @options.quiet
-@options.dataset_keys
+@options.dataset_keys()
 def info(data: str, as_json: bool, **reading: Any) -> None:
     """Show how DATA, a file of ratings or a dataset's name, is read."""
     ratings = load(data, **reading)

@@ -1,10 +1,13 @@
 """Options that several commands share."""
 
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
 import click
+
+from recbench.core.progress import listener
 
 Command = TypeVar("Command", bound=Callable[..., Any])
 
@@ -23,9 +26,10 @@ def _limit_threads(context: click.Context, _: click.Parameter, count: int | None
 
 
 def _listen(context: click.Context, _: click.Parameter, quiet: bool) -> None:
-    from recbench.cli.output import listen
+    from recbench.cli.output import Console
 
-    listen(quiet)
+    if not quiet:
+        context.call_on_close(partial(listener.reset, listener.set(Console())))
 
 
 _PLUGIN: dict[str, Any] = {
@@ -50,27 +54,18 @@ quiet = click.option(
 data_dir = click.option(
     "--data-dir", metavar="DIR", help="Where named datasets are (default: RECBENCH_DATA, or data)."
 )
-FILE_KEYS = {
-    "columns": "Header names or numbers from 1, as in user=1,item=Movie ID.",
-    "separator": "What stands between cells.",
-    "encoding": "The encoding of the file, if not UTF-8.",
-}
 
 
-def dataset_keys(command: Command) -> Command:
-    """A flag for each key of a config's `dataset`."""
+def dataset_keys(*only: str) -> Callable[[Command], Command]:
+    """A flag for each key of a config's `dataset`, or for `only` these."""
     from recbench.datasets.spec import DatasetSpec
 
-    for name, field in reversed(DatasetSpec.model_fields.items()):
-        if name not in ("name", "path"):
-            flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-            option = click.option(*flags, name, metavar="VALUE", help=f"{field.description}.")
-            command = option(command)
-    return command
+    def add(command: Command) -> Command:
+        for name, field in reversed(DatasetSpec.model_fields.items()):
+            if name in only or not (only or name in ("name", "path")):
+                flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
+                option = click.option(*flags, name, metavar="VALUE", help=f"{field.description}.")
+                command = option(command)
+        return command
 
-
-def file_keys(command: Command) -> Command:
-    """The `dataset` keys that say how to read a small file of pairs or of new ratings."""
-    for name, text in reversed(FILE_KEYS.items()):
-        command = click.option(f"--{name}", metavar="VALUE", help=text)(command)
-    return command
+    return add

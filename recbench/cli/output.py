@@ -1,5 +1,6 @@
 """Results go to stdout, as a table on a terminal and as CSV in a pipe. The rest goes to stderr."""
 
+import os
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -8,7 +9,7 @@ from typing import Any
 
 import click
 
-from recbench.core.progress import Listener, listener
+from recbench.core.progress import Listener
 from recbench.core.table import Table, as_text
 
 _NUMERIC = re.compile(r"(-?[0-9][0-9.,]*(e[-+][0-9]+)?( ±.*)?)?")
@@ -35,18 +36,17 @@ class Console(Listener):
             yield bar.update
 
 
-def listen(quiet: bool = False) -> Listener:
-    listener.set(Listener() if quiet else Console())
-    return listener.get()
-
-
-def show(tables: Table | Iterable[Table]) -> None:
+def show(tables: Table | Iterable[Table], *, header: bool = True) -> None:
     """Print one table, or batches of rows that have the same columns."""
-    for place, table in enumerate([tables] if isinstance(tables, Table) else tables):
-        if sys.stdout.isatty():
-            show_aligned(list(table), [list(map(_short, row.values())) for row in table.rows()])
-        else:
-            table.write_csv(sys.stdout, header=place == 0)
+    try:
+        for place, table in enumerate([tables] if isinstance(tables, Table) else tables):
+            if sys.stdout.isatty():
+                show_aligned(list(table), [list(map(_short, r.values())) for r in table.rows()])
+            else:
+                table.write_csv(sys.stdout, header=header and place == 0)
+        sys.stdout.flush()
+    except BrokenPipeError:  # a reader such as `head` has enough, which ends no other work
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
 
 
 def show_aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:

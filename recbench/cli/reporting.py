@@ -9,7 +9,7 @@ from recbench.cli.output import show
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.experiment.results import Results
-from recbench.report.differences import COLUMNS, LIST_TOLERANCE, TOLERANCE, Diff
+from recbench.report.differences import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
 from recbench.report.folders import results_folders
 
 FOLDER = click.Path(path_type=Path)
@@ -67,7 +67,8 @@ def claims(folder: Path) -> int:
     type=float,
     metavar="X",
     help=f"The largest change that passes. The default allows for another machine: {TOLERANCE} "
-    f"(relative above 1), or one user's share of a list metric, up to {LIST_TOLERANCE}.",
+    f"(relative above 1), or one user's share of a list metric, up to {LIST_TOLERANCE}; "
+    f"never more than {LARGEST_SHARE:.0%} of the value.",
 )
 @click.option("--worse-only", is_flag=True, help="Let improvements pass.")
 @options.quiet

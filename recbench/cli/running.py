@@ -58,7 +58,7 @@ def run(configs: tuple[str, ...], dry_run: bool, **chosen: Any) -> int:
 @click.command()
 @click.argument("data")
 @run_options
-@options.dataset_keys
+@options.dataset_keys()
 def compare(data: str, dry_run: bool, **given: Any) -> int:
     """Tune and rank a set of models on DATA, a file of ratings or a dataset's name.
 
@@ -102,4 +102,4 @@ def _show_summary(results: Results, *, first: bool) -> None:
         rows = [
             r | {"config": results.run["name"], "name": results.name(r)} for r in results.summary
         ]
-        Table.of(rows, SUMMARY_COLUMNS).write_csv(sys.stdout, header=first)
+        show(Table.of(rows, SUMMARY_COLUMNS), header=first)

@@ -3,17 +3,16 @@
 from typing import Any
 
 import click
-import numpy as np
 
 from recbench.cli import options
 from recbench.cli.output import show
-from recbench.core.arrays import Texts, slices
+from recbench.core.arrays import slices
 from recbench.core.progress import listener
 from recbench.core.table import Table
-from recbench.datasets.ids import UNKNOWN, Ids
 from recbench.datasets.summary import summary
 from recbench.models.storage import load_model
 
+TEXT_KEYS = ("columns", "separator", "encoding")
 length = click.option("-n", default=10, show_default=True, help="Length of the list.")
 
 
@@ -24,15 +23,13 @@ def asks_a_model(command: options.Command) -> options.Command:
 @click.command()
 @asks_a_model
 @click.argument("pairs")
-@options.file_keys
+@options.dataset_keys(*TEXT_KEYS)
 def predict(file: str, pairs: str, **reading: Any) -> None:
     """Predict the rating of each user,item row in PAIRS, with the model in FILE."""
     from recbench.datasets.loading import load_pairs
 
     model = load_model(file)
     users, items = load_pairs(pairs, **reading)
-    _name_strangers("user", users, model.profiles.user_ids)
-    _name_strangers("item", items, model.train.item_ids)
     predictions = model.predict(users, items)
     show(
         Table(user=users[part], item=items[part], prediction=predictions[part])
@@ -47,7 +44,7 @@ def predict(file: str, pairs: str, **reading: Any) -> None:
 @click.option("--ratings", metavar="NEW", help="The users in this file, folded in with no refit.")
 @length
 @click.option("--min-score", type=float, metavar="X", help="Leave out lower scores.")
-@options.file_keys
+@options.dataset_keys(*TEXT_KEYS, "date_format", "missing", "duplicates")
 def recommend(
     file: str,
     user: tuple[str, ...],
@@ -90,11 +87,3 @@ def similar(file: str, item: str | None, user: str | None, n: int) -> None:
 def explain(file: str, user: str, item: str) -> None:
     """Show the neighbors, or biases and factors, that add up to one prediction."""
     show(load_model(file).explain(user, item))
-
-
-def _name_strangers(side: str, given: Texts, known: Ids) -> None:
-    unknown = given[known.find(given) == UNKNOWN]
-    if len(unknown):
-        examples = ", ".join(map(repr, np.unique(unknown[:100])[:5]))
-        message = f"{len(unknown):,} of {len(given):,} rows have an unknown {side}: {examples}."
-        click.echo(f"{message} They get what the model can say without it, or nothing.", err=True)

@@ -31,7 +31,7 @@ from recbench.models.storage import is_model_file
 @options.data_dir
 @options.plugin
 @options.quiet
-@options.dataset_keys
+@options.dataset_keys()
 def train(
     data: str,
     name: str | None,
@@ -46,7 +46,11 @@ def train(
         raise click.UsageError("Give either --model, or --from with --label.")
     given = dict(map(assignment, overrides))
     if results and label:
-        model = registry.build(chosen_settings(Results.read(results), label, given))
+        run = Results.read(results)
+        model = registry.build(chosen_settings(run, label, given))
+        listener.get().say(
+            f"Taking the settings that {results} chose on {run.run['data']['name']}."
+        )
     else:
         model = registry.build({**given, "model": name})
     _require_replaceable(out)

@@ -1,6 +1,6 @@
 """Names for the array types that pass between layers."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, TypeVar
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
@@ -13,6 +13,8 @@ Reals: TypeAlias = NDArray[np.floating[Any]]
 Mask: TypeAlias = NDArray[np.bool_]
 Texts: TypeAlias = NDArray[np.object_]
 
+Array = TypeVar("Array", bound=NDArray[Any])
+
 CACHE_LINE = 64
 
 
@@ -21,6 +23,13 @@ def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) ->
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=np.float64)
     np.divide(top, bottom, out=result, where=bottom != 0)
     return result
+
+
+def read_only(array: Array) -> Array:
+    """A view that refuses changes, for arrays that fits share."""
+    view = array.view()
+    view.flags.writeable = False
+    return view
 
 
 def offsets(counts: NDArray[Any]) -> Offsets:

@@ -54,15 +54,16 @@ def merge_duplicates(unsorted: Ratings, rule: Duplicates | None, place: Place) -
     rule = rule or ("last" if timed else "mean")
     when = rows.astype(np.float64) if unsorted.times is None else unsorted.times[rows]
     merged, settled = take(unsorted, order[~repeats]), involved[~repeats]
-    merged.values[settled], times = _settle(groups, unsorted.values[rows], when, rule)
-    if merged.times is not None:
-        merged.times[settled] = times
+    values, times = merged.values.copy(), None if merged.times is None else merged.times.copy()
+    values[settled], latest = _settle(groups, unsorted.values[rows], when, rule)
+    if times is not None:
+        times[settled] = latest
 
     count = len(unsorted) - len(merged)
     kept = {"last": "latest", "first": "earliest"}.get(rule, rule) if timed else rule
     note = f"Merged {counted(count, 'repeated rating')}, keeping each pair's {kept}."
     origin = replace(merged.origin, duplicates=count, notes=(*merged.origin.notes, note))
-    return replace(merged, origin=origin)
+    return replace(merged, values=values, times=times, origin=origin)
 
 
 def _settle(groups: Offsets, values: Floats, when: Floats, rule: str) -> tuple[Floats, Floats]:

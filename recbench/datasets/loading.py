@@ -90,7 +90,8 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
     dataset = DATASETS.get(spec.name or "")
     for role, ids in (("item", ratings.item_ids), ("user", ratings.user_ids)):
         if path := getattr(spec, f"{role}_file"):
-            info, notes = read_side_file(Source.at(path), spec.encoding, role, ids)
+            source = replace(Source.at(path), encoding_key="side_encoding")
+            info, notes = read_side_file(source, spec.side_encoding or spec.encoding, role, ids)
         elif dataset and dataset.archive and (own := getattr(dataset.archive, f"{role}_file")):
             source = download.member(
                 dataset.archive, dataset.location(data_dir) or Path(), own.name

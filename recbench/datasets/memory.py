@@ -13,7 +13,7 @@ from recbench.datasets.cells import Coded, listed, rating_values
 from recbench.datasets.columns import named_columns
 from recbench.datasets.ids import UNKNOWN, Ids, factorize
 from recbench.datasets.ratings import Ratings, SideInfo
-from recbench.datasets.spec import DatasetSpec
+from recbench.datasets.spec import Columns, DatasetSpec
 
 NAME = "ratings"
 
@@ -70,6 +70,8 @@ def from_sparse(
 def from_frame(frame: Any, columns: Any, **options: Any) -> Ratings:
     names = list(frame.columns)
     wanted = DatasetSpec.of({"path": NAME}, columns=columns).columns
+    if wanted is None and names == [0, 1, 2]:  # as pandas reads a file with no header
+        wanted = Columns(user=1, item=2, rating=3)
     found = named_columns(list(map(str, names)), wanted, "The data frame")
     users, items, ratings = (frame[names[found[role]]] for role in ("user", "item", "rating"))
     times = frame[names[found["time"]]] if "time" in found else None

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.core.arrays import Floats, Indices, Mask, Offsets, Texts, offsets, ratio
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, Texts, offsets, ratio, read_only
 from recbench.datasets.ids import UNKNOWN, Ids
 from recbench.kernels import loops
 
@@ -22,6 +22,9 @@ class SideInfo:
     titles: Texts | None = None
     features: Floats | None = None
     feature_names: tuple[str, ...] = ()
+
+    def __post_init__(self) -> None:
+        _freeze(self)
 
     def moved(self, places: Indices, count: int) -> "SideInfo":
         """`count` rows, with row n at `places[n]` unless that is unknown. The rest are blank."""
@@ -64,6 +67,9 @@ class Ratings:
     user_info: SideInfo = field(default_factory=SideInfo)
     item_info: SideInfo = field(default_factory=SideInfo)
     origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        _freeze(self)
 
     @staticmethod
     def from_arrays(
@@ -153,17 +159,17 @@ class Ratings:
     @cached_property
     def starts(self) -> Offsets:
         """User u's ratings are those from `starts[u]` up to `starts[u + 1]`."""
-        return np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.int32))
+        return read_only(np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.int32)))
 
     @cached_property
     def user_counts(self) -> Offsets:
-        return np.diff(self.starts)
+        return read_only(np.diff(self.starts))
 
     @cached_property
     def item_counts(self) -> Offsets:
         counts = np.zeros(self.n_items, dtype=np.int64)
         loops.count_groups(self.items, counts)
-        return counts
+        return read_only(counts)
 
     @cached_property
     def mean(self) -> float:
@@ -177,11 +183,11 @@ class Ratings:
     @cached_property
     def user_means(self) -> Floats:
         """Each user's mean rating; the global mean for a user with no ratings."""
-        return ratio(self.user_sums(self.values), self.user_counts, self.mean)
+        return read_only(ratio(self.user_sums(self.values), self.user_counts, self.mean))
 
     @cached_property
     def item_means(self) -> Floats:
-        return ratio(self.item_sums(self.values), self.item_counts, self.mean)
+        return read_only(ratio(self.item_sums(self.values), self.item_counts, self.mean))
 
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per rating."""
@@ -243,6 +249,12 @@ class Ratings:
         for array in (self.users, self.items, self.values, self.times, *features):
             digest.update(b"none" if array is None else np.ascontiguousarray(array).data)
         return digest.hexdigest()
+
+
+def _freeze(record: object) -> None:
+    """Fits share their ratings, so one model's `values -= mean` would corrupt the others."""
+    fields = vars(record)
+    fields.update({k: read_only(v) for k, v in fields.items() if isinstance(v, np.ndarray)})
 
 
 def _group_sums(groups: Indices, values: Floats, count: int) -> Floats:

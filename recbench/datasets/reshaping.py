@@ -49,10 +49,7 @@ def join(train: Ratings, test: Ratings) -> tuple[Ratings, Mask]:
     elif train.times is not None or test.times is not None:
         notes.append("Ignored the times, as only one of the two files has them.")
     both = replace(
-        train,
-        users=np.concatenate([train.users, test.users]),
-        items=np.concatenate([train.items, test.items]),
-        values=np.concatenate([train.values, test.values]),
+        _stacked(train, test),
         times=times,
         scale=(min(train.scale[0], test.scale[0]), max(train.scale[1], test.scale[1])),
         origin=replace(train.origin, duplicates=train.origin.duplicates + test.origin.duplicates),
@@ -88,7 +85,28 @@ def as_newcomers(new: Ratings, known: Ratings) -> Ratings:
     if lost := kept.user_ids.labels[(kept.user_counts == 0) & (new.user_counts > 0)].tolist():
         kept = kept.noting(f"Left out users who rated no known item: {listed(lost)}.")
     kept = _with_ids(kept, _rated(kept.user_ids, kept.user_counts), known.item_ids)
+    kept = _with_history(replace(kept, times=None), known)
     return replace(_sorted(kept)[0], scale=known.scale, item_info=known.item_info)
+
+
+def _with_history(new: Ratings, known: Ratings) -> Ratings:
+    """A user whom the model knows keeps their ratings, except where they give a new one."""
+    places = known.user_ids.find(new.user_ids.labels)
+    if not (returning := places != UNKNOWN).any():
+        return new
+    old = _with_ids(known.of_users(np.sort(places[returning])), new.user_ids, new.item_ids)
+    old = old.select(~np.isin(pair_keys(old.users, old.items), pair_keys(new.users, new.items)))
+    names = listed(new.user_ids.labels[returning].tolist())
+    return _stacked(new, old).noting(f"Added the {counted(len(old), 'earlier rating')} of {names}.")
+
+
+def _stacked(top: Ratings, bottom: Ratings) -> Ratings:
+    return replace(
+        top,
+        users=np.concatenate([top.users, bottom.users]),
+        items=np.concatenate([top.items, bottom.items]),
+        values=np.concatenate([top.values, bottom.values]),
+    )
 
 
 def _rated(ids: Ids, counts: Offsets) -> Ids:

@@ -28,6 +28,7 @@ class Source:
 
     path: Path
     member: str | None = None
+    encoding_key: str = "encoding"
 
     @classmethod
     def at(cls, given: str | Path) -> "Source":
@@ -121,6 +122,7 @@ class Source:
 
     def wrong_encoding(self, encoding: str) -> InputError:
         return InputError(
-            f"{self} is not {encoding} text.\nSet `encoding` (--encoding) to the one it has: "
+            f"{self} is not {encoding} text.\nSet `{self.encoding_key}` "
+            f"(--{self.encoding_key.replace('_', '-')}) to the one it has: "
             "cp1252 and utf-16 are usual on Windows, latin-1 in older datasets."
         )

@@ -90,6 +90,10 @@ class DatasetSpec(Schema):
     )
     user_file: str | None = Field(default=None, description="A table of the users' features")
 
+    side_encoding: str | None = Field(
+        default=None, description="The encoding of those two, if it is not `encoding`"
+    )
+
     @classmethod
     def of(cls, value: Data, **options: Any) -> Self:
         """From a name, a path or a mapping. Options that are not None override its keys."""
@@ -141,9 +145,9 @@ class DatasetSpec(Schema):
             raise ValueError(f"should be a sign or one of {', '.join(SEPARATORS)}, not {word!r}.")
         return separator
 
-    @field_validator("encoding")
+    @field_validator("encoding", "side_encoding")
     @classmethod
-    def _is_an_encoding(cls, encoding: str) -> str:
+    def _is_an_encoding(cls, encoding: str | None) -> str | None:
         try:
             io.TextIOWrapper(io.BytesIO(), encoding)
         except LookupError:

@@ -20,6 +20,7 @@ import psutil
 from recbench.core.errors import InputError
 from recbench.kernels import loops
 from recbench.models import registry
+from recbench.models.base import Model
 
 PACKAGE = Path(__file__).parents[1]
 FITTING_LAYERS = ("core", "datasets", "models", "evaluation", "experiment")
@@ -48,9 +49,22 @@ def run_plugin(path: str, source: bytes) -> None:
         lines = [f.lineno for f in traceback.extract_tb(error.__traceback__) if f.filename == path]
         where = f"{path}, line {lines[-1]}" if lines else path
         raise InputError(f"{where}: {type(error).__name__}: {error}") from None
-    if not any(registry.model_class(n).__module__ == name for n in registry.own_names()):
+    models = [m for m in map(registry.model_class, registry.own_names()) if m.__module__ == name]
+    for model in models:
+        if model.learn is Model.learn:
+            raise InputError(f"{path}: {model.name} needs `learn` (in place of any `fit`).")
+        if model.__init__ is not Model.__init__:
+            raise InputError(f"{path}: {model.name} should have a Settings class, not an __init__.")
+    if not models:
         raise InputError(f"{path}: no model here. Subclass recbench.Model, and give it a `name`.")
     plugin_sources[path] = source
+
+
+def blame(error: BaseException) -> str:
+    """An unforeseen error in one line, placed in the user's own code if any of it was running."""
+    frames = traceback.extract_tb(error.__traceback__)
+    frame = next((f for f in frames[::-1] if not is_installed(f.filename)), frames[-1])
+    return f"{type(error).__name__} in {Path(frame.filename).name}, line {frame.lineno}: {error}"
 
 
 def is_installed(file: str) -> bool:

@@ -22,8 +22,8 @@ def write_compare_config(spec: DatasetSpec, data: Ratings, out: Path, overwrite:
     text = compare_config(seen_from(out, spec), data)
     if path.exists() and path.read_text("utf-8", "replace") != text and not overwrite:
         raise InputError(
-            f"{path} has been edited, or was written for other data or options. Run it with "
-            f"`recbench run {path}`, give another --out, or replace it with --overwrite."
+            f"{path} has been edited, or was written for other data or options. Give another "
+            "--out, or replace it with --overwrite. `recbench run` runs it as it is."
         )
     out.mkdir(parents=True, exist_ok=True)
     with replacing(path) as draft:

@@ -26,10 +26,15 @@ class Datasets:
         self._loaded: dict[DatasetSpec, Ratings] = {}
 
     def load(self, spec: DatasetSpec) -> Ratings:
-        key = spec.model_copy(update={k: Path(path).resolve() for k, path in _paths(spec).items()})
-        if key not in self._loaded:
+        if (key := _resolved(spec)) not in self._loaded:
             self._loaded[key] = loading.load(spec, data_dir=self.data_dir)
         return self._loaded[key]
+
+    def adopt(self, ratings: Ratings) -> dict[str, str]:
+        """Take ratings that are in memory, and return the `dataset` that stands for them."""
+        keys = {"path": "(given in Python)"}
+        self._loaded[_resolved(DatasetSpec.of(keys))] = ratings
+        return keys
 
 
 class Experiment:
@@ -74,3 +79,7 @@ class Experiment:
 
 def _paths(spec: DatasetSpec) -> dict[str, Path]:
     return {key: Path(path).expanduser() for key in PATH_KEYS if (path := getattr(spec, key))}
+
+
+def _resolved(spec: DatasetSpec) -> DatasetSpec:
+    return spec.model_copy(update={key: path.resolve() for key, path in _paths(spec).items()})

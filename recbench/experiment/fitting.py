@@ -1,10 +1,8 @@
 """Doing one fit: training, predicting the test ratings, and ranking the catalog if asked."""
 
 import time
-import traceback
 from concurrent.futures import CancelledError
 from dataclasses import dataclass
-from pathlib import Path
 
 import numpy as np
 
@@ -13,7 +11,7 @@ from recbench.core.errors import FitError, InputError
 from recbench.core.table import Row
 from recbench.core.threads import budget, serial_blas
 from recbench.evaluation.evidence import Evidence, Holdout
-from recbench.experiment.code import is_installed
+from recbench.experiment.code import blame
 from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit
 from recbench.models.ranking import rank
@@ -51,10 +49,7 @@ def attempt(fit: Fit, parts: Parts) -> Outcome | Failure:
     except (FitError, InputError) as error:
         return Failure(str(error))
     except (Exception, SystemExit) as error:
-        frames = traceback.extract_tb(error.__traceback__)
-        frame = next((f for f in frames[::-1] if not is_installed(f.filename)), frames[-1])
-        where = f"{Path(frame.filename).name}, line {frame.lineno}"
-        return Failure(f"{type(error).__name__} in {where}: {error}")
+        return Failure(blame(error))
 
 
 def memory(fit: Fit, parts: Parts) -> int:
@@ -73,8 +68,8 @@ def _perform(fit: Fit, parts: Parts) -> Outcome:
     fitted = time.perf_counter()
     with serial_blas:
         own = model.estimate_steps(test.users, test.items, fit.steps)
-    if own.shape != (len(fit.steps), len(test)) or np.isinf(own).any():
-        raise FitError(f"{model.name} should estimate one finite score, or NaN, for each pair.")
+    if np.isinf(own).any():
+        raise FitError(f"{model.name} gave infinite scores. To abstain, `estimate` gives NaN.")
     scores = model.filled(own, test.users, test.items)
     predict_seconds = time.perf_counter() - fitted
     users = np.flatnonzero(test.user_counts) if fit.list_length else np.empty(0)

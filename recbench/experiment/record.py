@@ -1,5 +1,6 @@
 """What `run.json` says of a run: its config, data, machine, fits and things worth knowing."""
 
+import math
 import os
 import platform
 from collections.abc import Iterator, Sequence
@@ -8,17 +9,20 @@ from pathlib import Path
 from typing import Any
 
 from recbench.core.memory import total_memory
-from recbench.core.table import as_text
+from recbench.core.table import Row, as_text
 from recbench.core.threads import budget
 from recbench.datasets.summary import facts
 from recbench.evaluation.evidence import Holdout
+from recbench.evaluation.metrics import METRICS
 from recbench.experiment import plan
 from recbench.experiment.results import FORMAT, variant_name
 from recbench.experiment.runner import Runner
 from recbench.kernels import BUILD
 
 
-def record(runner: Runner, holdouts: Sequence[Holdout], plugins: Sequence[Path]) -> dict[str, Any]:
+def record(
+    runner: Runner, holdouts: Sequence[Holdout], summary: list[Row], plugins: Sequence[Path]
+) -> dict[str, Any]:
     experiment, config = runner.experiment, runner.config
     fits = [
         runner.describe(fit, trials)
@@ -39,7 +43,7 @@ def record(runner: Runner, holdouts: Sequence[Holdout], plugins: Sequence[Path])
             "test_users": [len(holdout.users) for holdout in holdouts],
             "threshold": experiment.threshold,
         },
-        "notes": [*_edges(runner), *_short_lists(runner, holdouts)],
+        "notes": [*_edges(runner), *_short_lists(runner, holdouts), *_popularity(summary)],
         "versions": {
             "python": platform.python_version(),
             **{package: version(package) for package in ("recbench", "numpy", "scipy")},
@@ -81,3 +85,22 @@ def _short_lists(runner: Runner, holdouts: Sequence[Holdout]) -> Iterator[str]:
                 f"{share:.0%} of the test users have at most {max(config.top_n)} test ratings. "
                 "For them, a rated_ list of that length holds every prediction, whatever the model."
             )
+
+
+def _popularity(summary: list[Row]) -> Iterator[str]:
+    """Easy to miss, since a ranking by error puts a model that only ranks last."""
+    metrics = [METRICS[row["metric"]] for row in summary]
+    lists = [
+        r
+        for r, m in zip(summary, metrics, strict=True)
+        if m.kind == "catalog" and not m.descriptive
+    ]
+    rivals = [
+        r for r in lists if (r["metric"], r["top_n"]) == (lists[0]["metric"], lists[0]["top_n"])
+    ]
+    rivals = [row for row in rivals if not math.isnan(row["value"])]
+    if len(rivals) > 1 and max(rivals, key=lambda row: row["value"])["model"] == "popularity":
+        yield (
+            f"Listing the most rated items beats every model on {lists[0]['metric']}. That metric "
+            "rewards guessing what people go on to rate, which a model of ratings does not learn."
+        )

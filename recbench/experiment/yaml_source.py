@@ -28,6 +28,12 @@ def scalar(text: str) -> Any:
     return float(text) if _DECIMAL.fullmatch(text) else _WORDS.get(text.lower(), text)
 
 
+def _is_fraction(node: yaml.Node) -> bool:
+    """Whether this is the 05 of [0,05]."""
+    plain = isinstance(node, yaml.ScalarNode) and not node.style
+    return plain and re.fullmatch("0[0-9]+", node.value) is not None
+
+
 def assignment(text: str) -> tuple[str, Any]:
     """The key and the value of a `--set key=value`."""
     key, equals, written = text.partition("=")
@@ -50,7 +56,9 @@ class Document:
         except yaml.MarkedYAMLError as error:
             line = error.problem_mark.line + 1 if error.problem_mark else 1
             cause = ", ".join(filter(None, [error.context, error.problem]))
-            advice = "Indent with spaces, and quote text that has punctuation."
+            advice = (
+                "Indent with spaces, and put paths or other text with signs in 'single quotes'."
+            )
             raise InputError(f"{name}, line {line}: not valid YAML: {cause}. {advice}") from None
         except yaml.reader.ReaderError as error:
             raise InputError(f"{name}: not text ({error.reason}). Save it as UTF-8.") from None
@@ -69,6 +77,8 @@ class Document:
         if isinstance(node, yaml.ScalarNode):
             return node.value if node.style else scalar(node.value)
         if isinstance(node, yaml.SequenceNode):
+            if node.flow_style and any(map(_is_fraction, node.value[1:])):
+                raise self._error(node, "write decimals with a point. A comma separates values.")
             entries = {place: (entry, entry) for place, entry in enumerate(node.value)}
             return list(self._values(entries, key, depth).values())
         return self._values(self._entries(node, depth), key, depth)

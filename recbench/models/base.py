@@ -36,6 +36,8 @@ class Model:
     """The ratings of the users it serves: `train`, or those that were folded in."""
 
     def __init_subclass__(cls) -> None:
+        if not issubclass(cls.Settings, settings.Settings):
+            raise TypeError("a model's Settings should be `class Settings(recbench.Settings)`.")
         if "name" in vars(cls) and not cls.__module__.startswith("recbench.models."):
             registry.register(cls)
 
@@ -55,11 +57,11 @@ class Model:
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         """Fit, and keep the result in attributes. Those without a leading _ are saved."""
-        raise NotImplementedError
+        raise FitError(f"{self.name} needs a method `learn(self, train, rng)`.")
 
     def estimate(self, users: Indices, items: Indices) -> Reals:
         """An unclipped score for each pair, or NaN to abstain."""
-        raise NotImplementedError
+        raise FitError(f"{self.name} needs a method `estimate(self, users, items)`.")
 
     # What a model may replace.
 
@@ -87,7 +89,12 @@ class Model:
 
     def estimate_steps(self, users: Indices, items: Indices, steps: Steps) -> Reals:
         """`estimate` at each step: steps x pairs."""
-        return np.asarray(self.estimate(users, items), dtype=np.float64)[None]
+        given = self.estimate(users, items)
+        scores = np.asarray(given, dtype=np.float64)
+        if scores.shape != users.shape:
+            what = "None" if given is None else f"the shape {scores.shape}"
+            raise FitError(f"{self.name}: `estimate` got {len(users):,} pairs, and gave {what}.")
+        return scores[None]
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         """`estimate` for pairs in which an index is -1."""
@@ -152,6 +159,8 @@ class Model:
             raise InputError(f"{len(found[0])} users and {len(found[1])} items do not pair up.")
         user, item = (np.ascontiguousarray(side) for side in np.broadcast_arrays(*found))
         known = (user != UNKNOWN) & (item != UNKNOWN)
+        for side, ids, indices in zip(("user", "item"), (users, items), found, strict=True):
+            listings.warn_of_unknown(side, ids, indices)
         scores = np.empty(len(user))
         scores[~known] = self.estimate_unknown(user[~known], item[~known])
         if known.any():

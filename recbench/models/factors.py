@@ -15,6 +15,7 @@ from recbench.models.biases import Biases
 from recbench.models.ranking import AS_FITTED, Scorer, Steps
 
 PAIRS_PER_PIECE = 2**16
+FACTORS_EXPLAINED = 10
 WIDEST_TILE = 4096
 """A tile must be tall too, for BLAS to reuse the items' factors."""
 
@@ -109,11 +110,15 @@ class FactorModel(Model):
             "item bias": biases.items[item],
         }
         rows: list[Row] = [{"part": k, "contribution": float(v)} for k, v in named.items()]
-        pairs = zip(self.user_factors[user].tolist(), self.item_factors[item].tolist(), strict=True)
-        return rows + [
-            {"part": self.factor_name(f), "contribution": p * q, "user_value": p, "item_value": q}
-            for f, (p, q) in enumerate([] if cold else pairs)
-        ]
+        if cold:
+            return rows
+        p, q = self.user_factors[user].astype(float), self.item_factors[item].astype(float)
+        shown, rest = np.split(np.argsort(-np.abs(p * q), kind="stable"), [FACTORS_EXPLAINED])
+        for f in shown:
+            values = {"user_value": p[f], "item_value": q[f]}
+            rows.append({"part": self.factor_name(f), "contribution": p[f] * q[f], **values})
+        others = {"part": f"{len(rest)} smaller ones", "contribution": p[rest] @ q[rest]}
+        return [*rows, others] if len(rest) else rows
 
     def factor_name(self, factor: int) -> str:
         return f"factor {factor + 1}"

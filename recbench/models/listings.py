@@ -1,12 +1,13 @@
 """A model's answers as tables in the user's own ids: lists, nearest ids and explanations."""
 
+import warnings
 from collections.abc import Iterator
 from typing import TYPE_CHECKING
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.core.arrays import Indices, slices
+from recbench.core.arrays import Indices, Texts, slices
 from recbench.core.errors import InputError
 from recbench.core.table import Table
 from recbench.core.threads import serial_blas
@@ -84,15 +85,35 @@ def explanation(model: "Model", user: object, item: object) -> Table:
     return Table.of(rows, dict.fromkeys(["part", "contribution", *(k for r in rows for k in r)]))
 
 
+def warn_of_unknown(side: str, ids: ArrayLike, found: Indices) -> None:
+    if len(strangers := _strangers(ids, found)):
+        examples = ", ".join(map(repr, list(dict.fromkeys(map(str, strangers[:100])))[:5]))
+        warnings.warn(
+            f"{len(strangers):,} of {len(found):,} pairs have an unknown {side}: {examples}. "
+            "They get what the model can say without it, or nothing.",
+            stacklevel=3,
+        )
+
+
+def _strangers(ids: ArrayLike, found: Indices) -> Texts:
+    unknown = found == UNKNOWN
+    return (
+        np.atleast_1d(np.asarray(ids, dtype=object))[unknown]
+        if unknown.any()
+        else np.empty(0, object)
+    )
+
+
 def _known(ids: Ids, side: str, wanted: ArrayLike) -> Indices:
     found = ids.find(wanted)
     if not len(found):
         raise InputError(f"no {side} was given.")
-    if (found == UNKNOWN).any():
-        stranger = np.atleast_1d(np.asarray(wanted, dtype=object))[found == UNKNOWN][0]
+    if len(strangers := _strangers(wanted, found)):
         examples = ", ".join(map(repr, ids.labels[:3]))
         advice = " To serve a new user, fold in their ratings." if side == "user" else ""
-        raise InputError(f"unknown {side} '{stranger}'. Known ids look like {examples}.{advice}")
+        raise InputError(
+            f"unknown {side} '{strangers[0]}'. Known ids look like {examples}.{advice}"
+        )
     return found
 
 

@@ -95,13 +95,20 @@ class _Writer:
             return kind, [self.add(entry) for entry in value]
         if isinstance(value, dict):
             return "dict", [(self.add(key), self.add(entry)) for key, entry in value.items()]
+        if hasattr(value, "tocsr"):
+            rows = value.tocsr()
+            parts = rows.data, rows.indices, rows.indptr, rows.shape
+            return "sparse", [self.add(parts), value.format, kind.endswith("matrix")]
         if kind in RECORDS:
             names = [field.name for field in dataclasses.fields(value)]
             return kind, {name: self.add(getattr(value, name)) for name in names}
         if hasattr(value, "learn"):
             state = {name: self.add(entry) for name, entry in _learned(value).items()}
             return "model", {"description": value.description, "state": state}
-        raise InputError(f"a {kind} cannot be saved. Keep what a model learns in NumPy arrays.")
+        raise InputError(
+            f"a {kind} cannot be saved. Keep what a model learns in arrays, and rebuild "
+            "anything else from them in a functools.cached_property."
+        )
 
 
 def _learned(model: "Model") -> dict[str, Any]:
@@ -128,6 +135,12 @@ def _rebuild(kind: str, content: Any, built: list[Any], arrays: Mapping[str, Any
             return CONTAINERS[kind](built[place] for place in content)
         case "dict":
             return {built[key]: built[entry] for key, entry in content}
+        case "sparse":
+            from scipy.sparse import csr_array, csr_matrix
+
+            place, form, is_matrix = content
+            *parts, shape = built[place]
+            return (csr_matrix if is_matrix else csr_array)(tuple(parts), shape).asformat(form)
         case "model":
             model = registry.build(content["description"])
             vars(model).update({name: built[place] for name, place in content["state"].items()})

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 from scipy.sparse.linalg import LinearOperator, svds
 
-from recbench.core.arrays import Floats
+from recbench.core.arrays import Floats, Mask
 from recbench.core.threads import checkpoint
 from recbench.datasets.ratings import Ratings
 from recbench.models import settings
@@ -36,6 +36,11 @@ class TruncatedSVD(FactorModel):
     def damping(self) -> float:
         """Zeros already sink the items with few ratings, which damping would lift again."""
         return 0 if self.settings.fill == "zero" else super().damping
+
+    @property
+    def cold_items(self) -> Mask:
+        """Among zeros, an unrated item scores 0. A mean rating would put it first in every list."""
+        return super().cold_items & (self.settings.fill != "zero")
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         filled, rank = self._filled(train), self.settings.factors

@@ -1,8 +1,10 @@
 """What changed between two runs' metrics. Times are never compared."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 from recbench.core.errors import InputError
@@ -15,6 +17,8 @@ COLUMNS = ("config", "problem", "name", "split", "top_n", "metric", "old", "new"
 TOLERANCE = 0.002
 """Float32 kernels add in another order at another vector width, and end slightly elsewhere."""
 LIST_TOLERANCE = 0.01
+LARGEST_SHARE = 0.05
+"""Or a value smaller than the tolerance could fall to nothing, and pass."""
 
 
 @dataclass
@@ -54,39 +58,51 @@ class Diff:
         known = set(_failed(old))
         for label, settings, _, split in (fit for fit in _failed(new) if fit not in known):
             yield {"problem": "fit failed", "name": f"{label} {settings}".rstrip(), "split": split}
-        after = _by_key(new)
+        after, means = _by_key(new), defaultdict(list)
         for key, row in _by_key(old).items():
-            found = row | {"name": old.name(row), "old": row["value"]}
+            row = row | {"name": old.name(row), "old": row["value"]}
             if key not in after:
-                yield found | {"problem": "missing"}
+                if row["metric"] != "unaided_coverage":  # which comes and goes with a fallback
+                    yield row | {"problem": "missing"}
                 continue
             self.compared += 1
-            value = after[key]["value"]
-            if problem := self._judge(row, value):
-                change = None if None in (value, row["value"]) else value - row["value"]
-                yield found | {"problem": problem, "new": value, "change": change}
+            row["new"] = after[key]["value"]
+            if self.worse_only and None not in (row["old"], row["new"]):
+                means[row["name"], row["top_n"], row["metric"]].append(row)
+            else:
+                yield from self._judged(row)
+        # A change for the better still makes some splits worse, so their mean decides.
+        for rows in means.values():
+            mean = {key: fmean(row[key] for row in rows) for key in ("old", "new", "count")}
+            yield from self._judged(rows[0] | mean | {"split": None})
 
-    def _judge(self, old: Row, value: float | None) -> str | None:
-        if old["value"] is None:
+    def _judged(self, row: Row) -> Iterator[Row]:
+        if problem := self._judge(row):
+            change = None if None in (row["old"], row["new"]) else row["new"] - row["old"]
+            yield row | {"problem": problem, "change": change}
+
+    def _judge(self, row: Row) -> str | None:
+        value = row["new"]
+        if row["old"] is None:
             return None if value is None or self.worse_only else "was empty"
         if value is None:
             return "now empty"
-        change = value - old["value"]
+        change = value - row["old"]
         # Rounded, so that a change of exactly the tolerance is within it.
-        if round(abs(change), 12) <= self._allowed(old):
+        if round(abs(change), 12) <= self._allowed(row):
             return None
-        if (change > 0) != METRICS[old["metric"]].higher_is_better:
+        if (change > 0) != METRICS[row["metric"]].higher_is_better:
             return "worse"
         return None if self.worse_only else "better"
 
     def _allowed(self, row: Row) -> float:
         if self.tolerance is not None:
             return self.tolerance
-        allowed: float = TOLERANCE * max(1, abs(row["value"]))
+        allowed: float = TOLERANCE * max(1, abs(row["old"]))
         if METRICS[row["metric"]].takes_top_n and row["count"]:
             # A near tie that flips moves such a metric by up to one user's whole share.
             allowed = max(allowed, min(1 / row["count"], LIST_TOLERANCE))
-        return allowed
+        return float(min(allowed, LARGEST_SHARE * abs(row["old"])))
 
 
 def _by_key(results: Results) -> dict[tuple[Any, ...], Row]:

@@ -169,6 +169,10 @@ def _remarks(results: Results, measures: list[Measure], *, abridged: bool) -> It
     yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
     uncertain = any(m.name in METRICS and m.metric.kind != "coverage" for m in measures)
     yield over + f"; ± gives a {CONFIDENCE:.0%} interval over users" * uncertain + "."
+    if results.comparisons:
+        yield "Unmarked values differ significantly from the best, where a best is marked."
+        if splits == 1:
+            yield "With one split, that holds for these fits, and perhaps not for other seeds."
     if abridged:
         yield "A swept model is shown at its best value, picked on the test set, which flatters it."
     yield from (_NOTES[measure.name] for measure in measures if measure.name in _NOTES)

@@ -109,7 +109,8 @@ def test_similar_and_explain(trained):
     rows = csv_rows(cli("similar", "m.npz", "--item", 3, "-n", 2).stdout)
     assert [row["item"] for row in rows] == list(trained.similar_items(3, n=2).item)
     *parts, last = csv_rows(cli("explain", "m.npz", "--user", 7, "--item", 3).stdout)
-    assert [row["part"] for row in parts[:4]] == ["mean", "user bias", "item bias", "factor 1"]
+    assert [row["part"] for row in parts[:3]] == ["mean", "user bias", "item bias"]
+    assert parts[13]["part"] == "36 smaller ones"
     assert float(last["contribution"]) == approx(trained.predict(7, 3)[0])
 
 
@@ -157,3 +158,46 @@ def test_the_reference_commands(workdir):
         [1, 5],
         0,
     )
+
+
+def test_a_closed_pipe_loses_no_work(workdir):
+    words = [*COMMAND, "run", write_config(workdir), write_config(workdir, "second")]
+    with subprocess.Popen(words, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as process:
+        process.stdout.close()
+    assert process.returncode == 0
+    assert (workdir / "results/second/metrics.csv").exists()
+
+
+def test_ids_that_look_like_formulas_survive_a_round_trip(workdir):
+    (workdir / "odd.csv").write_text("user,item,rating\n@ann,-x,5\n@ann,=y,1\nbob,-x,2\nbob,+z,4\n")
+    cli("train", "odd.csv", "--model", "baseline", "--out", "m.npz")
+    (workdir / "lists.csv").write_text(lists := cli("recommend", "m.npz", "--all").stdout)
+    assert "'@ann,1,'+z" in lists
+    assert cli("predict", "m.npz", "lists.csv").stderr == ""
+
+
+def test_a_side_file_may_have_its_own_encoding(workdir):
+    (workdir / "items.csv").write_bytes("item,title\n1,Käse\n".encode("cp1252"))
+    words = ["train", "ratings.csv", "--item-file", "items.csv", "--model", "als", "--out", "m"]
+    assert "--side-encoding" in cli(*words, status=2).stderr
+    cli(*words, "--side-encoding", "cp1252")
+    assert "Käse" in recbench.load_model("m").train.item_info.titles
+
+
+@pytest.mark.parametrize(
+    ("body", "status", "message"),
+    [
+        ("def fit(self, train): pass", 2, "needs `learn`"),
+        ("def learn(s, t, r): pass\n def __init__(s): pass", 2, "not an __init__"),
+        ("class Settings: pass", 2, "Settings(recbench.Settings)"),
+        ("def learn(s, t, r): pass", 1, "needs a method `estimate"),
+        ("def learn(s, t, r): pass\n def estimate(s, u, i): return 3", 1, "gave the shape ()"),
+        ("def learn(s, t, r): t.nothing", 1, "AttributeError in mine.py, line 4"),
+    ],
+)
+def test_mistakes_in_a_plugin(workdir, body, status, message):
+    (workdir / "mine.py").write_text(
+        f"import recbench\nclass M(recbench.Model):\n name = 'm'\n {body}"
+    )
+    config = write_config(workdir, models={"M": "m"})
+    assert message in cli("run", config, "--plugin", "mine.py", status=status).stderr

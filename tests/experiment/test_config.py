@@ -51,6 +51,7 @@ def test_as_windows_saves_it(read, encoding):
         (START + "    factors: true\n", r"line 5: models.A.factors: .*not a switch"),
         (START + "    factors: [1, 0]\n", r"line 5: models.A.factors: .*not 0"),
         (START + "    factors: [2, 2]\n", r"line 5: .*repeats a value"),
+        (START + "    regularization: [0,05]\n", r"line 5: write decimals with a point"),
         (START + "    factors: []\n", r"line 5: .*empty"),
         (START + "    factors: {from: 5, to: 1}\n", r"line 5: .*empty"),
         (START + "    factors: {form: 1, to: 5}\n", r"line 5: .*Did you mean 'from'"),

@@ -305,3 +305,22 @@ def test_a_module_that_was_edited_after_its_import_is_never_cached(workdir, monk
     importlib.import_module("mine")
     config = write_config(workdir, models={"M": "mine"})
     assert [statuses(recbench.run(config)) for _ in range(2)] == [{"done"}, {"done"}]
+
+
+@pytest.mark.parametrize("array", ["values", "items", "user_means", "item_counts"])
+def test_a_model_cannot_change_the_ratings_that_others_train_on(array):
+    class Meddler(recbench.Baseline):
+        name = "meddler"
+
+        def learn(self, train, rng):
+            getattr(train, array)[0] = 1
+
+    results = recbench.run({"dataset": made_up(), "split": "random", "models": {"M": "meddler"}})
+    assert "read-only" in results.failures[0]
+
+
+def test_a_win_for_popularity_is_pointed_out():
+    models = {"Popular": "popularity", "Flat": {"model": "baseline", "effects": "none"}}
+    config = {"dataset": "synthetic-100k", "split": "random", "metrics": ["rmse", "catalog_ndcg"]}
+    [note] = recbench.run(config | {"models": models}).run["notes"]
+    assert "most rated items beats every model on catalog_ndcg" in note

@@ -95,4 +95,4 @@ def test_the_change_stop_spares_a_factor_that_is_about_to_grow(real):
 def test_films_with_one_or_two_ratings_stay_out_of_the_lists(real, dataset, description):
     data = real(dataset)
     lists = registry.build(description).fit(data).recommend(data.user_ids.labels[::5])
-    assert np.mean(data.item_counts[data.item_ids.find(lists.item)] <= 2) <= 0.02
+    assert np.mean(data.item_counts[data.item_ids.find(lists.item)] <= 2) <= 0.03

@@ -9,6 +9,7 @@ import pytest
 import twins
 from numpy.testing import assert_allclose
 from pytest import approx
+from scipy import sparse
 from scipy.spatial.distance import cdist
 from support import all_scores, from_matrix, from_rows, made_up, to_matrix
 
@@ -220,3 +221,32 @@ def test_an_interrupted_funk_fit_sends_its_helpers_home(monkeypatch):
     with recbench.threads(4):
         assert budget.borrow(9) == 3
         budget.give_back(3)
+
+
+def test_lsi_lists_are_the_plain_reconstructions_even_with_unrated_items():
+    train = DATA.select(DATA.items > 0)
+    matrix = to_matrix(train)
+    u, s, vt = np.linalg.svd(np.nan_to_num(matrix))
+    lists = recbench.TruncatedSVD(factors=3, fill="zero").fit(train).recommend(n=3)
+    expected = twins.top_lists(matrix, u[:, :3] * s[:3] @ vt[:3], 3, damping=0)
+    assert lists.item.astype(int).reshape(60, 3).tolist() == expected
+
+
+def test_a_known_user_who_is_folded_in_keeps_their_ratings():
+    rated, unrated = (np.flatnonzero(np.isnan(to_matrix(DATA)[7]) == gap) for gap in (False, True))
+    folded = recbench.ALS().fit(DATA).fold_in(from_rows(f"7,{rated[0]},1.5 7,{unrated[0]},5"))
+    assert sorted(folded.recommend(n=99).item.astype(int)) == unrated[1:].tolist()
+    assert to_matrix(folded.profiles)[0, rated[0]] == 1.5
+
+
+def test_predict_names_unknown_ids():
+    with pytest.warns(UserWarning, match="1 of 2 pairs have an unknown item: 'x'"):
+        recbench.Baseline().fit(DATA).predict(1, [1, "x"])
+
+
+def test_sparse_matrices_are_saved(saved):
+    model = recbench.load_model(saved)
+    model.extra = sparse.csc_matrix(np.triu(np.ones((2, 3))))
+    model.save(saved)
+    loaded = recbench.load_model(saved).extra
+    assert (type(loaded), loaded.toarray().tolist()) == (sparse.csc_matrix, [[1, 1, 1], [0, 1, 1]])

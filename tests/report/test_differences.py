@@ -35,12 +35,12 @@ def problems(done):
         ("rmse", 0.004, [], ["worse"]),
         ("rmse", -0.004, [], ["better"]),
         ("rmse", -0.004, ["--worse-only"], []),
-        ("rmse", 0.004, ["--worse-only"], ["worse"]),
+        ("rmse", 0.008, ["--worse-only"], ["worse"]),
         ("rmse", 0.004, ["--tolerance", 0.005], []),
         ("rmse", 1e-7, ["--tolerance", 0], ["worse"]),
-        ("catalog_ndcg", -0.008, [], []),  # less than one of its few users weighs
-        ("catalog_ndcg", -0.008, ["--tolerance", 0.002], ["worse"]),
-        ("catalog_ndcg", -0.02, ["--worse-only"], ["worse"]),
+        ("catalog_ndcg", -0.003, [], []),  # less than one of its few users weighs
+        ("catalog_ndcg", -0.003, ["--tolerance", 0.002], ["worse"]),
+        ("catalog_ndcg", -0.04, ["--worse-only"], ["worse"]),
         ("catalog_ndcg", 0.02, ["--worse-only"], []),
     ],
 )
@@ -52,7 +52,7 @@ def test_moves(diff, metric, by, options, expected):
 @pytest.mark.parametrize(
     ("edit", "expected"),
     [
-        (lambda r: r.metrics.pop(), ["missing"]),
+        (lambda r: r.metrics.pop(0), ["missing"]),
         (lambda r: first(r, "rmse").update(value=None), ["now empty"]),
         (lambda r: r.run["fits"][0].update(status="failed", error="no"), ["fit failed"]),
         (lambda r: r.metrics.append(first(r, "rmse") | {"split": 7}), []),
@@ -102,3 +102,20 @@ def test_bad_input(diff, edit, options, message):
     done = diff(edit, *options)
     assert done.status == 2
     assert message in done.err
+
+
+def test_a_gain_on_the_whole_passes_although_one_split_is_worse(diff):
+    def edit(results):
+        label = first(results, "rmse")["label"]
+        rows = [row for row in results.metrics if (row["label"], row["metric"]) == (label, "rmse")]
+        for row in rows:
+            row["value"] += 0.01 if row["split"] == 0 else -0.02
+
+    assert problems(diff(edit, "--worse-only")) == []
+
+
+def test_a_tiny_value_cannot_hide_under_the_tolerance(mixed, store, command, tmp_path):
+    for name, value in (("old", 0.0018), ("new", 0.001)):
+        first(results := copy.deepcopy(mixed.results), "catalog_ndcg")["value"] = value
+        store(results, tmp_path / name)
+    assert problems(command("diff", tmp_path / "old", tmp_path / "new")) == ["worse"]

@@ -1,0 +1,69 @@
+"""Files that a released recbench wrote must open, whole, in every later one.
+
+Never rewrite them. A new format gets a new folder, made by running this file as a script.
+"""
+
+import json
+import shutil
+import sys
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+import numpy as np
+import pytest
+from numpy.testing import assert_allclose
+from support import all_pairs, from_rows, made_up
+
+import recbench
+from recbench.experiment.results import COLUMNS
+from recbench.models import registry
+
+STORED = Path(__file__).with_name("stored")
+
+
+def answers(model):
+    folded = model.fold_in(from_rows("new,1,5 new,2,1 new,4,4"))
+    scores = [model.predict(*all_pairs(model.train)), folded.predict("new", range(6))]
+    return np.concatenate([*scores, model.recommend().score])
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.npz")), ids=lambda path: path.stem)
+def test_a_stored_model_answers_as_it_did(path):
+    expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
+    assert_allclose(answers(recbench.load_model(path)), expected, atol=1e-3)
+
+
+@pytest.mark.parametrize("stored", sorted(STORED.glob("*/results")), ids=lambda p: p.parent.name)
+def test_stored_results_open_whole_and_redraw(stored, tmp_path):
+    folder = shutil.copytree(stored, tmp_path / "results")
+    recbench.plot(folder)
+    results = recbench.Results.read(folder)
+    for table in COLUMNS:
+        lines = (stored / f"{table}.csv").read_text().splitlines()
+        assert len(getattr(results, table)) == len(lines) - 1 > 0
+    assert "Funk" in (folder / "report.html").read_text(encoding="utf-8")
+
+
+def store(folder):
+    ratings, found = made_up(users=8, items=6, density=0.7), {}
+    for name in registry.BUILT_IN:
+        few = (
+            {"factors": 2} if "factors" in registry.model_class(name).Settings.model_fields else {}
+        )
+        model = registry.build({"model": name, **few}).fit(ratings)
+        model.save(folder / f"{name}.npz")
+        found[name] = answers(model).round(4).tolist()
+    (folder / "answers.json").write_text(json.dumps(found) + "\n")
+    models = {
+        "Funk": {"model": "funk-svd", "factors": [1, 2]},
+        "k-NN": {"model": "item-knn", "tune": {"k": [2, 9]}},
+    }
+    with TemporaryDirectory() as out:
+        config = {"dataset": made_up(), "split": "random", "models": models, "figures": {}}
+        recbench.run(config, out=out)
+        unneeded = shutil.ignore_patterns("*.html", "ranking.*")
+        shutil.copytree(Path(out, "experiment"), folder / "results", ignore=unneeded)
+
+
+if __name__ == "__main__":
+    store(Path(sys.argv[1]))
