@@ -3,10 +3,7 @@
 import hashlib
 import os
 import time
-from collections.abc import Callable
-from io import FileIO
 from pathlib import Path
-from typing import Any
 
 from recbench.core.errors import InputError
 from recbench.core.files import replacing
@@ -95,22 +92,7 @@ class _SourceError(Exception):
     """A source did not deliver. Another one, or another try, may."""
 
 
-class _MeteredFile(FileIO):
-    """A file that reports what is written to it, and stops a source that never ends."""
-
-    def __init__(self, path: Path, advance: Callable[[int], object], limit: int) -> None:
-        super().__init__(path, "w")
-        self.advance, self.limit = advance, limit
-
-    def write(self, chunk: Any) -> int:
-        if self.tell() > self.limit:
-            raise _SourceError("it sends far more than the archive's size.")
-        self.advance(len(chunk))
-        return super().write(chunk)
-
-
 def _download_from(url: str, archive: Archive, target: Path) -> None:
-    import pooch
     import requests
 
     with (
@@ -118,8 +100,15 @@ def _download_from(url: str, archive: Archive, target: Path) -> None:
         listener.get().task(f"Downloading {target.name}", archive.size, "B") as advance,
     ):
         try:
-            with _MeteredFile(draft, advance, limit=2 * archive.size) as file:
-                pooch.HTTPDownloader(chunk_size=CHUNK, timeout=TIMEOUT)(url, file, None)
+            with (
+                requests.get(url, stream=True, timeout=TIMEOUT) as answer,
+                draft.open("wb") as file,
+            ):
+                answer.raise_for_status()
+                for chunk in answer.iter_content(CHUNK):
+                    advance(file.write(chunk))
+                    if file.tell() > 2 * archive.size:
+                        raise _SourceError("it sends far more than the archive's size.")
         except requests.RequestException as error:
             raise _SourceError(_reason(error)) from None
         if not _is_genuine(archive, draft):

@@ -102,13 +102,6 @@ class DatasetSpec(Schema):
         keys = value if isinstance(value, Mapping) else _name_or_path(value)
         return cls.parse({**keys, **{k: v for k, v in options.items() if v is not None}})
 
-    def relative_to(self, folder: Path) -> Self:
-        """The same, with relative paths taken from `folder`."""
-        paths = {key: path for key in PATH_KEYS if (path := getattr(self, key))}
-        return self.model_copy(
-            update={key: str(folder / Path(path).expanduser()) for key, path in paths.items()}
-        )
-
     @model_validator(mode="before")
     @classmethod
     def _from_text(cls, value: Any) -> Any:

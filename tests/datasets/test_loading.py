@@ -52,15 +52,10 @@ def test_wrong_paths(save, tmp_path):
         load(tmp_path)
 
 
-def test_paths_relative_to_a_config(tmp_path):
-    spec = DatasetSpec.of("r.csv", user_file=tmp_path / "u.csv").relative_to(Path("configs"))
-    assert (Path(spec.path), Path(spec.user_file)) == (Path("configs/r.csv"), tmp_path / "u.csv")
-
-
 def test_importing_loads_nothing_heavy():
     code = "import sys, recbench.datasets.loading; print(*sys.modules)"
     modules = subprocess.check_output([sys.executable, "-c", code], text=True).split()
-    assert not {"duckdb", "pooch", "scipy", "pandas", "requests"} & set(modules)
+    assert not {"duckdb", "scipy", "pandas", "requests"} & set(modules)
 
 
 def test_filters_repeat_until_both_hold(save, triples):
