@@ -19,6 +19,8 @@ SGD = {
     "learning_rate": sides.SGD_RATE,
     "regularization": sides.SGD_REGULARIZATION,
 }
+# Chosen on ML-1M's validation cut, to be at least as accurate there as LIBMF's settings.
+QUICK = {"factors": 48, "epochs": 8, "learning_rate": 0.07, "decay": 0.7, "regularization": 0.03}
 KNN = {"k": sides.NEIGHBORS, "similarity": "centered-cosine", "aggregation": "deviation"}
 
 
@@ -34,7 +36,7 @@ def biased_mf(split: Split, clock: Clock) -> Floats:
 
 
 def time_to_rmse(split: Split, clock: Clock) -> Floats:
-    return _time_fit(recbench.BiasedMF(), split, clock)
+    return _time_fit(recbench.BiasedMF(**QUICK, init=0.02), split, clock)
 
 
 def als(split: Split, clock: Clock) -> Floats:
