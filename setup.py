@@ -11,7 +11,9 @@ CHECKED = os.environ.get("RECBENCH_BOUNDS_CHECKS") == "1"
 MSVC = sysconfig.get_platform().startswith("win")
 MAC_ARM = "arm64" in os.environ.get("ARCHFLAGS", "") or "universal" in sysconfig.get_platform()
 
-COMMON_FLAGS = ["/O2"] if MSVC else ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math"]
+COMMON_FLAGS = (
+    ["/O2"] if MSVC else ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math"]
+)
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
 BUILDS = {"portable": []}
 if platform.machine() == "x86_64" and not (MSVC or MAC_ARM or CHECKED):

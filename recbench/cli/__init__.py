@@ -1,5 +1,6 @@
 """The command line: the only layer that prints or exits."""
 
+import gc
 import io
 import os
 import signal
@@ -56,6 +57,7 @@ def recbench() -> None:
 def main() -> None:
     # BLAS would start threads of its own at import, which the budget keeps idle anyway.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+    gc.set_threshold(100_000)  # by default, a fifth of an import's time goes to collecting nothing
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows is not
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
@@ -79,4 +81,5 @@ def main() -> None:
             raise
         click.echo(f"Error: {code.blame(error)}", err=True)
         status = FAILED
+    gc.freeze()  # or leaving would take one more look at every object
     sys.exit(status)

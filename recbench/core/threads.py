@@ -14,7 +14,7 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, TypeVar
+from typing import Any, Generic, TypeVar
 
 from recbench.core.errors import InputError
 
@@ -91,47 +91,54 @@ def spread(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], at_once: int = MAX_THREADS
 ) -> list[Result]:
     """`work` on each piece, in this thread and any idle ones. Results keep the pieces' order."""
-    waiting = deque(enumerate(pieces))
-    results: dict[int, Result] = {}
-    helpers: list[Future[None]] = []
-    errors: list[BaseException] = []
-    abandon, recruiting = threading.Event(), threading.Lock()
+    return _Team(work, pieces, at_once).run()
 
-    def drain() -> None:
-        while waiting:
-            checkpoint()
-            try:
-                place, piece = waiting.popleft()
-            except IndexError:
-                return
-            with recruiting:
-                if waiting and len(helpers) + 1 < at_once and budget.borrow():
-                    helpers.append(budget.pool.submit(copy_context().run, assist))
-            results[place] = work(piece)
 
-    def assist() -> None:
+class _Team(Generic[Piece, Result]):
+    def __init__(self, work: Callable[[Piece], Result], pieces: Iterable[Piece], size: int) -> None:
+        self._work, self._waiting, self._size = work, deque(enumerate(pieces)), size
+        self._results: dict[int, Result] = {}
+        self._helpers: list[Future[None]] = []
+        self._errors: list[BaseException] = []
+        self._abandon, self._lock = threading.Event(), threading.Lock()
+
+    def run(self) -> list[Result]:
+        token = _abandoned.set((*_abandoned.get(), self._abandon))
         try:
-            drain()
+            self._drain()
+            while pending := [helper for helper in self._helpers if not helper.done()]:
+                with budget.resting():
+                    wait(pending)
         except BaseException as error:
-            errors.append(error)
-            abandon.set()
+            self._fail(error)
+        finally:
+            _abandoned.reset(token)
+        if self._errors:
+            raise self._errors[0]
+        return [self._results[place] for place in range(len(self._results))]
+
+    def _drain(self) -> None:
+        while True:
+            checkpoint()
+            with self._lock:
+                if not self._waiting:
+                    return
+                place, piece = self._waiting.popleft()
+                if self._waiting and len(self._helpers) + 1 < self._size and budget.borrow():
+                    self._helpers.append(budget.pool.submit(copy_context().run, self._assist))
+            self._results[place] = self._work(piece)
+
+    def _assist(self) -> None:
+        try:
+            self._drain()
+        except BaseException as error:
+            self._fail(error)
         finally:
             budget.give_back()
 
-    token = _abandoned.set((*_abandoned.get(), abandon))
-    try:
-        drain()
-        while pending := [helper for helper in helpers if not helper.done()]:
-            with budget.resting():
-                wait(pending)
-    except BaseException as error:
-        errors.append(error)
-        abandon.set()
-    finally:
-        _abandoned.reset(token)
-    if errors:
-        raise errors[0]
-    return [results[place] for place in range(len(results))]
+    def _fail(self, error: BaseException) -> None:
+        self._errors.append(error)
+        self._abandon.set()
 
 
 class _SerialBlas:

@@ -83,7 +83,7 @@ class KFold(Split):
 
     def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
         repeat, fold = divmod(index, self.folds)
-        folds = np.resize(np.arange(self.folds, dtype=np.int16), len(data))
+        folds = (np.arange(len(data), dtype=np.uint32) % self.folds).astype(np.int16)
         np.random.default_rng([*stream, repeat]).shuffle(folds)
         return np.equal(folds, fold)
 

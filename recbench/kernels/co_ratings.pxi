@@ -55,6 +55,8 @@ def co_rating_sums(const int32_t[::1] users, const int64_t[::1] starts, const in
         for row in range(users.shape[0]):
             visited = 0
             for n in range(starts[users[row]], starts[users[row] + 1]):
+                prefetch_row(rater_starts, raters, rater_values,
+                             items[min(n + 1, items.shape[0] - 1)])
                 first = rater_starts[items[n]]
                 count = rater_starts[items[n] + 1] - first
                 visited += count

@@ -86,3 +86,14 @@ cdef inline float lanes_dot(const float* left, const float* right, index size) n
     for v in range(size // LANES):
         products = products + (<const lanes*>left)[v] * (<const lanes*>right)[v]
     return total(products)
+
+
+cdef inline void prefetch_row(const int64_t[::1] starts, const int32_t[::1] keys,
+                              const double[::1] values, index row) noexcept nogil:
+    """Fetch the start of a sparse row, until the processor's own prefetching would take over."""
+    cdef index line, n
+    for line in range(min((starts[row + 1] - starts[row]) // 16, 12)):
+        n = starts[row] + 16 * line
+        prefetch(&keys[n])
+        prefetch(&values[n])
+        prefetch(&values[n + 8])

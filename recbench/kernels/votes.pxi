@@ -46,6 +46,8 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
             for n in range(ends[row], ends[row + 1]):
                 rank_of[neighbors[n]] = n - ends[row] + 1
             for pair in range(pair_ends[row + 1] - pair_ends[row]):
+                prefetch_row(rater_starts, raters, opinions,
+                             items[min(pair_ends[row] + pair + 1, items.shape[0] - 1)])
                 first, count = rater_starts[items[pair_ends[row] + pair]], 0
                 for n in range(first, rater_starts[items[pair_ends[row] + pair] + 1]):
                     listed[count] = n - first
