@@ -61,7 +61,7 @@ clean: ## Remove what was built or cached; keep data/ and results/
 
 .venv/installed: $(BUILD_INPUTS)
 	test -x $(BIN)/python || $(PYTHON) -m venv .venv
-	$(BIN)/python -m pip install --quiet --editable .
+	PYTHONWARNINGS='ignore:Editable installation' $(BIN)/python -m pip install --quiet --editable .
 	$(BIN)/python -m compileall -q recbench
 	touch $@
 

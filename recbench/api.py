@@ -15,11 +15,11 @@ from recbench.core.threads import threads
 from recbench.datasets.ratings import Ratings
 from recbench.datasets.summary import summary
 from recbench.experiment.cache import Cache, cache_folder
-from recbench.experiment.code import load_plugins
 from recbench.experiment.executors import Executor, Local
 from recbench.experiment.experiment import Datasets, Experiment
 from recbench.experiment.folder import ResultsFolder
 from recbench.experiment.overrides import folder_name
+from recbench.experiment.plugins import load_plugins
 from recbench.experiment.record import record
 from recbench.experiment.results import ALWAYS_WRITTEN, RECORD, Results
 from recbench.experiment.runner import Runner

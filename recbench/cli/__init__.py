@@ -75,11 +75,11 @@ def main() -> None:
         click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)
         status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
     except Exception as error:
-        from recbench.experiment import code
+        from recbench.experiment import plugins
 
-        if not code.plugin_sources:
+        if not plugins.plugin_sources:
             raise
-        click.echo(f"Error: {code.blame(error)}", err=True)
+        click.echo(f"Error: {plugins.blame(error)}", err=True)
         status = FAILED
     gc.freeze()  # or leaving would take one more look at every object
     sys.exit(status)

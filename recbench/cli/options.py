@@ -14,7 +14,7 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def _load_plugins(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
     if paths:
-        from recbench.experiment.code import load_plugins
+        from recbench.experiment.plugins import load_plugins
 
         load_plugins(paths)
 

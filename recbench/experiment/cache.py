@@ -11,7 +11,7 @@ import numpy as np
 
 from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
-from recbench.experiment.code import code_digest
+from recbench.experiment.digests import code_digest
 from recbench.experiment.fitting import Outcome
 from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit

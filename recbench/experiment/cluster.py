@@ -11,11 +11,12 @@ from recbench.core.arrays import slices
 from recbench.core.errors import InputError
 from recbench.core.progress import listener
 from recbench.core.threads import budget
-from recbench.experiment import code
+from recbench.experiment.digests import source_digest
 from recbench.experiment.executors import Finish
 from recbench.experiment.fitting import Failure, Outcome, attempt
 from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit
+from recbench.experiment.plugins import plugin_sources, run_plugin
 
 CONNECT_SECONDS = 5
 
@@ -25,19 +26,19 @@ class Supplies(WorkerPlugin):
 
     def __init__(self, parts: Parts) -> None:
         self.name = f"recbench-{secrets.token_hex(8)}"
-        self.parts, self.plugins = parts, dict(code.plugin_sources)
-        self.source_digest = code.source_digest()
+        self.parts, self.plugins = parts, dict(plugin_sources)
+        self.source_digest = source_digest()
 
     def setup(self, worker: Any) -> None:
         budget.size = 1  # Dask runs a fit on each of the worker's threads
         for path, source in self.plugins.items():
-            code.run_plugin(path, source)
+            run_plugin(path, source)
 
 
 def _attempt_on_worker(fit: Fit, supplies_name: str) -> Outcome | Failure:
     worker = get_worker()
     supplies: Any = worker.plugins[supplies_name]
-    if supplies.source_digest != code.source_digest():
+    if supplies.source_digest != source_digest():
         return Failure(f"worker {worker.name} has another version of recbench. Install this one.")
     return attempt(fit, supplies.parts)
 

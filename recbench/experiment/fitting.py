@@ -11,9 +11,9 @@ from recbench.core.errors import FitError, InputError
 from recbench.core.table import Row
 from recbench.core.threads import budget, serial_blas
 from recbench.evaluation.evidence import Evidence, Holdout
-from recbench.experiment.code import blame
 from recbench.experiment.parts import Parts
 from recbench.experiment.plan import Fit
+from recbench.experiment.plugins import blame
 from recbench.models.ranking import rank
 
 
