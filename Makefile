@@ -45,7 +45,7 @@ test: .venv/with-test ## Run the tests
 lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	$(BIN)/cython-lint recbench/kernels/*.pyx recbench/kernels/*.pxi
+	PATH="$(BIN):$$PATH" cython-lint recbench/kernels/*.pyx recbench/kernels/*.pxi
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 
