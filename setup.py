@@ -5,7 +5,7 @@ import platform
 import sysconfig
 
 from Cython.Build import cythonize
-from setuptools import Extension, setup
+from setuptools import Extension, find_packages, setup
 
 CHECKED = os.environ.get("RECBENCH_BOUNDS_CHECKS") == "1"
 MSVC = sysconfig.get_platform().startswith("win")
@@ -40,6 +40,7 @@ def compiled(name: str, flags: list[str]) -> Extension:
 
 
 setup(
+    packages=[*find_packages(include=["recbench", "recbench.*"]), "recbench.configs"],
     ext_modules=[compiled(name, flags) for name, flags in BUILDS.items()],
     options={"build_ext": {"parallel": len(BUILDS)}},
 )

@@ -2,7 +2,7 @@
 
 import recbench
 from benchmarks.measuring import publish
-from recbench.models import registry
+from recbench.models.built_in import BUILT_IN
 
 DATASETS = ("ml-1m", "ml-100k", "ml-latest-small")
 
@@ -10,7 +10,7 @@ DATASETS = ("ml-1m", "ml-100k", "ml-latest-small")
 def main() -> None:
     models = {"Global mean": {"model": "baseline", "effects": "none"}} | {
         f"`{name}`": {"model": name, "fallback": "baseline"}
-        for name in registry.BUILT_IN
+        for name in BUILT_IN
         if name != "popularity"
     }
     split = {"kind": "random", "test": 0.1, "repeats": 3}

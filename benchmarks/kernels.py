@@ -25,9 +25,9 @@ def inside(kernel: str, work: Callable[[], object]) -> float:
     """The least time, of three runs, that `work` spends in one kernel."""
     real, spent = getattr(loops, kernel), Counter[int]()
 
-    def timed(run: int, *arguments: object) -> None:
+    def timed(run: int, *arguments: object, **named: object) -> None:
         began = time.perf_counter()
-        real(*arguments)
+        real(*arguments, **named)
         spent[run] += time.perf_counter() - began
 
     for run in range(3):
@@ -93,7 +93,7 @@ def main() -> None:
     add("Co-rating sums", "co-rating", inside("co_rating_sums", knn), co_ratings, 76, 32 * users)
     looked_up = train.item_counts[test.items].sum()
     add("Votes on pairs", "rater", inside("vote_on_pairs", knn), looked_up, 12, 4 * n)
-    spent = inside("keep_best", model.recommend)
+    spent = inside("damp_scores", model.recommend) + inside("keep_best", model.recommend)
     add("Top lists", "score", spent, users * items, 16, 2**20)
     publish("kernels", rows, text_columns=2)
 

@@ -8,11 +8,12 @@ import numpy as np
 
 import recbench
 from benchmarks.measuring import figure, held_out, pairs, publish, seconds
-from recbench.evaluation.evidence import Evidence, Holdout
+from recbench.contract.scoring import top_lists
+from recbench.evaluation.answers import Answers, Holdout, Lists, Predictions
 from recbench.evaluation.metrics import METRICS
 from recbench.models import registry
-from recbench.models.ranking import rank
-from recbench.models.similarities import MEASURES
+from recbench.models.built_in import BUILT_IN
+from recbench.models.neighbors.similarities import MEASURES
 
 DATASETS = ("ml-100k", "ml-1m")
 Times = dict[str, float]
@@ -41,10 +42,15 @@ def time_similarity(name: str, data: recbench.Ratings) -> Times:
 def time_metrics(kind: str, data: recbench.Ratings) -> Times:
     is_test = np.random.default_rng(0).random(len(data)) < 0.1
     holdout, model = Holdout(data, is_test, 4), recbench.Baseline().fit(data.select(~is_test))
-    scores, lists = model.predict(*pairs(holdout.test)), rank(model, holdout.users, 10)
-    found = Evidence(holdout, scores, ~np.isnan(scores), lists.items[0], lists.covered[0])
+    scores, lists = model.predict(*pairs(holdout.test)), top_lists(model, holdout.users, 10)
+
+    def unseen_answers() -> Answers:
+        """With nothing worked out yet."""
+        predictions = Predictions(holdout, scores, ~np.isnan(scores))
+        return Answers(holdout, predictions, Lists(holdout, lists.items[0], lists.covered[0]))
+
     metrics = [metric for metric in METRICS.values() if metric.kind == kind]
-    return {"slowest": max(seconds(lambda m=m: m.terms(replace(found), 10)) for m in metrics)}
+    return {"slowest": max(seconds(lambda m=m: m.terms(unseen_answers(), 10)) for m in metrics)}
 
 
 def main() -> None:
@@ -62,7 +68,7 @@ def main() -> None:
         ]
         publish(f"time-{title.split()[0].lower()}", rows)
 
-    table("Model", list(registry.BUILT_IN), time_model)
+    table("Model", list(BUILT_IN), time_model)
     table("Similarity", list(MEASURES), time_similarity)
     table("Metric kind", list(dict.fromkeys(m.kind for m in METRICS.values())), time_metrics)
 

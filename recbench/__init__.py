@@ -6,21 +6,25 @@ Names are imported when first used, so that the command line starts quickly.
 from pkgutil import resolve_name
 from typing import Any
 
-from recbench.models.registry import BUILT_IN
+from recbench.models.built_in import BUILT_IN
 
 _PLACES = [
     "api:plot",
     "api:run",
+    "contract.biases:Biases",
+    "contract.scorers:Scorer",
+    "contract.settings:Settings",
     "core.errors:FitError",
     "core.errors:InputError",
     "core.table:Table",
     "core.threads:threads",
-    "datasets.loading:load",
-    "datasets.ratings:Ratings",
-    "experiment.results:Results",
+    "data.loading:load",
+    "data.ratings:Ratings",
+    "models.base:ListModel",
     "models.base:Model",
-    "models.settings:Settings",
-    "models.storage:load_model",
+    "models.factors:FactorModel",
+    "models.registry:load_model",
+    "results.tables:Results",
     *(f"models.{place}" for place in BUILT_IN.values()),
 ]
 _PLACE_OF = {place.partition(":")[2]: place for place in _PLACES}

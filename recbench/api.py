@@ -2,30 +2,33 @@
 
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, nullcontext
-from dataclasses import dataclass
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import dataclass, replace
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any
 
+from recbench.config.overrides import folder_name
+from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
 from recbench.core.progress import listener
 from recbench.core.table import Row
 from recbench.core.threads import threads
-from recbench.datasets.ratings import Ratings
-from recbench.datasets.summary import summary
+from recbench.data.ratings import Ratings
+from recbench.data.summary import summary
 from recbench.experiment.cache import Cache, cache_folder
-from recbench.experiment.executors import Executor, Local
+from recbench.experiment.executors import Executor
+from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.folder import ResultsFolder
-from recbench.experiment.overrides import folder_name
-from recbench.experiment.plugins import load_plugins
-from recbench.experiment.record import record
-from recbench.experiment.results import ALWAYS_WRITTEN, RECORD, Results
-from recbench.experiment.runner import Runner
-from recbench.experiment.source import ConfigSource
-from recbench.experiment.tabulation import Tabulation
+from recbench.experiment.outcome import Shelf
+from recbench.experiment.runner import preview, run_experiment
+from recbench.models import registry
+from recbench.models.plugins import Plugin, load_plugins
 from recbench.report.publish import write_report
+from recbench.results.folder import ResultsFolder
+from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
+from recbench.results.predictions import write_predictions
+from recbench.results.recording import results_of
+from recbench.results.tables import ALWAYS_WRITTEN, Results
 
 ConfigLike = str | Path | Mapping[str, Any]
 
@@ -53,21 +56,23 @@ def run(config: ConfigLike, **options: Any) -> Results:
     chosen = Options(**options)
     datasets = Datasets(chosen.data_dir)
     if isinstance(config, Mapping) and isinstance(config.get("dataset"), Ratings):
-        config = {**config, "dataset": datasets.adopt(config["dataset"])}
+        config = {**config, "dataset": datasets.hold(config["dataset"])}
     [(_, results)] = Batch([config], chosen, datasets).run()
     return results
 
 
 def plot(folder: str | Path) -> None:
     """Redraw a results folder's figures and report from its tables."""
-    Results.read(folder)
-    target = ResultsFolder(Path(folder))
+    folder = Path(folder)
+    Manifest.read(folder)  # before a lock is left beside something that is no results folder
+    target = ResultsFolder(folder)
     with target.locked(), target.drafting() as draft:
         results = Results.read(folder)
-        for name in results.run["files"]:
-            if name.endswith(".csv") and (stored := Path(folder, Path(name).name)).exists():
+        for name in results.manifest.files:
+            if name.endswith(".csv") and (stored := folder / Path(name).name).exists():
                 shutil.copy(stored, draft)
-        _complete(results, draft)
+        write_report(results, draft)
+        results.manifest.write(draft)
 
 
 class Batch:
@@ -77,34 +82,43 @@ class Batch:
         self, configs: Sequence[ConfigLike], options: Options, datasets: Datasets | None = None
     ) -> None:
         self.options = options
-        load_plugins(options.plugins)
-        sources = [ConfigSource(config, options.overrides) for config in configs]
-        self._folders = [self._folder(source) for source in sources]
-        for folder in self._folders:
-            if folder and self._folders.count(folder) > 1:
-                raise InputError(f"{folder}: two of these configs would write here. Rename one.")
-        datasets = datasets or Datasets(options.data_dir)
-        with threads(options.jobs):
+        self._plugins = list(map(Plugin.read, options.plugins))
+        self._models = load_plugins(self._plugins)
+        with self._scope():
+            sources = [ConfigSource(config, options.overrides) for config in configs]
+            self._folders = [self._folder(source) for source in sources]
+            for folder in self._folders:
+                if folder and self._folders.count(folder) > 1:
+                    raise InputError(
+                        f"{folder}: two of these configs would write here. Rename one."
+                    )
+            datasets = datasets or Datasets(options.data_dir)
             self._experiments = [Experiment(source, datasets) for source in sources]
 
     def preview(self) -> list[Row]:
-        with threads(self.options.jobs):
+        with self._scope():
             return [
                 {"config": experiment.source.stem, **row}
                 for experiment in self._experiments
-                for row in self._runner(experiment).preview()
+                for row in preview(experiment, self._cache(experiment), fresh=self.options.fresh)
             ]
 
     def run(self) -> Iterator[tuple[Path | None, Results]]:
-        with threads(self.options.jobs), ExitStack() as held:
-            targets = [
-                self._claim(path or Path(held.enter_context(TemporaryDirectory()), "run"), e, held)
-                for path, e in zip(self._folders, self._experiments, strict=True)
+        """Yield each config's results as they come, with their folder if they have one."""
+        with ExitStack() as held:
+            claimed = [
+                (experiment, self._claim(path, experiment, held) if path else None)
+                for path, experiment in zip(self._folders, self._experiments, strict=True)
             ]
-            for path, target, experiment in zip(
-                self._folders, targets, self._experiments, strict=True
-            ):
-                yield path, self._run(experiment, target, report=path is not None)
+            for experiment, target in claimed:
+                with self._scope():
+                    results = self._run(experiment, target)
+                yield (target.path if target else None), results
+
+    @contextmanager
+    def _scope(self) -> Iterator[None]:
+        with threads(self.options.jobs), registry.scope(self._models):
+            yield
 
     def _folder(self, source: ConfigSource) -> Path | None:
         if self.options.out is not None:
@@ -116,46 +130,35 @@ class Batch:
         held.enter_context(target.locked())
         if not self.options.overwrite:
             target.require_own(experiment.source)
-        target.require_free([RECORD, *(f"{table}.csv" for table in ALWAYS_WRITTEN)])
+        target.require_free([MANIFEST, *(f"{table}.csv" for table in ALWAYS_WRITTEN)])
         return target
 
-    def _runner(self, experiment: Experiment) -> Runner:
-        return Runner(experiment, Cache(experiment.parts, cache_folder()), fresh=self.options.fresh)
+    def _cache(self, experiment: Experiment) -> Cache:
+        return Cache(cache_folder(), experiment.folds, self._plugins)
 
     def _executor(self, experiment: Experiment) -> AbstractContextManager[Executor]:
         if self.options.scheduler is None:
-            return nullcontext(Local(experiment.parts))
+            return nullcontext(Local(experiment.folds))
         try:
-            from recbench.experiment.cluster import connected
+            from recbench.experiment.executors.cluster import connected
         except ImportError:
             raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
-        return connected(self.options.scheduler, experiment.parts)
+        return connected(self.options.scheduler, experiment.folds, self._plugins)
 
-    def _run(self, experiment: Experiment, target: ResultsFolder, *, report: bool) -> Results:
-        hear, runner = listener.get(), self._runner(experiment)
-        hear.say(summary(experiment.data))
-        with self._executor(experiment) as executor:
-            runner.run(executor)
-        tabulation = Tabulation(runner)
-        tables = tabulation.tables()
-        facts = record(
-            runner, tabulation.holdouts, tables["summary"], [Path(p) for p in self.options.plugins]
-        )
-        results = Results(facts | {"source": target.identity(experiment.source)}, **tables)
-        with target.drafting() as draft:
-            results.write_tables(draft)
-            if experiment.config.predictions:
-                with (draft / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
-                    for place, table in enumerate(tabulation.predictions()):
-                        table.write_csv(file, header=place == 0)
-            return _complete(results, draft, report=report)
-
-
-def _complete(results: Results, draft: Path, *, report: bool = True) -> Results:
-    """Add the report and the record to a draft's tables. The report sees only what is stored."""
-    results.write_record(draft)
-    stored = Results.read(draft)
-    if report:
-        write_report(stored, draft)
-        stored.write_record(draft)
-    return stored
+    def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
+        listener.get().say(summary(experiment.data))
+        source, plugins = experiment.source, list(map(Path, self.options.plugins))
+        with Shelf() as shelf:
+            with self._executor(experiment) as executor:
+                run = run_experiment(
+                    experiment, self._cache(experiment), executor, shelf, fresh=self.options.fresh
+                )
+            if target is None:
+                return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
+            results = results_of(run, target.identity(source), plugins)
+            with target.drafting() as draft:
+                results.write_tables(draft)
+                if experiment.config.predictions:
+                    write_predictions(run, draft)
+                write_report(results, draft)
+                return replace(results, manifest=results.manifest.write(draft))

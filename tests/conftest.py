@@ -7,6 +7,9 @@ from hypothesis import settings
 from support import made_up, write_ratings
 
 import recbench
+from recbench.models import registry
+
+pytest_plugins = ["finished_runs"]
 
 settings.register_profile("quick", derandomize=True, deadline=None, max_examples=40, database=None)
 settings.load_profile("quick")
@@ -25,6 +28,12 @@ def private_cache(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("cache") / "fits"
     monkeypatch.setenv("RECBENCH_CACHE", str(folder))
     return folder
+
+
+@pytest.fixture(autouse=True)
+def private_registry():
+    with registry.scope({}):
+        yield
 
 
 @pytest.fixture(scope="session")

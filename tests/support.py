@@ -9,8 +9,8 @@ import numpy as np
 import yaml
 
 from recbench import Ratings
-from recbench.datasets.ids import Ids
-from recbench.evaluation.evidence import Evidence, Holdout
+from recbench.data.ids import Ids
+from recbench.evaluation.answers import Answers, Holdout, Lists, Predictions
 from recbench.evaluation.metrics import METRICS
 
 COMMAND = [sys.executable, "-m", "recbench"]
@@ -21,7 +21,7 @@ def from_matrix(matrix, scale=(1, 5)):
     matrix = np.array(matrix, dtype=float)
     users, items = (side.astype(np.int32) for side in np.nonzero(~np.isnan(matrix)))
     ids = (Ids(map(str, range(count))) for count in matrix.shape)
-    return Ratings(users, items, matrix[users, items], *ids, scale)
+    return Ratings(users, items, *ids, values=matrix[users, items], scale=scale)
 
 
 def to_matrix(ratings):
@@ -70,7 +70,9 @@ def all_pairs(ratings):
 
 def all_scores(model):
     """Unclipped, users x items."""
-    return model.estimate(*all_pairs(model.profiles)).reshape(model.profiles.n_users, -1)
+    return model.estimate(*all_pairs(model.served_history)).reshape(
+        model.served_history.n_users, -1
+    )
 
 
 def cut(ratings, seed=0, share=0.1):
@@ -84,14 +86,21 @@ def rmse(model, test):
     return np.sqrt(np.mean((predictions - test.values) ** 2))
 
 
-def evidence(data, scores, is_test=None, threshold=4, lists=None, covered=None):
+def answers(data, scores, is_test=None, threshold=4, lists=None, covered=None):
     is_test = np.ones(len(data), dtype=bool) if is_test is None else np.array(is_test, dtype=bool)
     scores = np.array(scores, dtype=float)
-    return Evidence(Holdout(data, is_test, threshold), scores, ~np.isnan(scores), lists, covered)
+    holdout = Holdout(data, is_test, threshold)
+    predictions = Predictions(holdout, scores, ~np.isnan(scores))
+    return Answers(holdout, predictions, Lists(holdout, lists, covered))
 
 
 def measure(name, found, top_n=None):
     return METRICS[name].value(METRICS[name].terms(found, top_n))
+
+
+def tamper(record, **changes):
+    """Change a part of a manifest, which is frozen."""
+    vars(record).update(changes)
 
 
 def write_config(folder, name="study", **keys):

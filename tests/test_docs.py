@@ -10,12 +10,12 @@ from pathlib import Path
 import pytest
 
 from recbench.cli import COMMANDS
+from recbench.config.json_schema import config_schema
+from recbench.config.schema import Config
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.splits import KINDS
-from recbench.experiment.config import Config
-from recbench.experiment.schema import config_schema
-from recbench.models import registry
-from recbench.models.similarities import MEASURES
+from recbench.models.built_in import BUILT_IN
+from recbench.models.neighbors.similarities import MEASURES
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -65,7 +65,7 @@ def test_links(page):
     [
         ("commands", COMMANDS),
         ("configs", [*Config.model_fields, *KINDS]),
-        ("methods", [*registry.BUILT_IN, *MEASURES]),
+        ("methods", [*BUILT_IN, *MEASURES]),
         ("metrics", METRICS),
     ],
 )
@@ -74,7 +74,7 @@ def test_every_name_is_documented(page, names):
     assert [name for name in names if not re.search(f"`{name}[` ]", written)] == []
 
 
-def test_the_published_schema_has_the_current_settings(monkeypatch):
+def test_the_published_schema_has_the_current_settings():
     def settings(schema):
         models = schema["properties"]["models"]["additionalProperties"]["anyOf"][1:]
         defaults = [
@@ -83,5 +83,4 @@ def test_the_published_schema_has_the_current_settings(monkeypatch):
         ]
         return list(schema["properties"]), defaults
 
-    monkeypatch.setattr(registry, "_users_own", {})
     assert settings(json.loads(text(ROOT / "docs/config.schema.json"))) == settings(config_schema())

@@ -1,6 +1,6 @@
 """Small inputs on which tools of this kind go wrong.
 
-Those about files are in datasets/, about configs in experiment/, and about text in report/.
+Those about files are in data/, about configs in config/, and about text in report/.
 """
 
 import tracemalloc
@@ -9,16 +9,14 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from pytest import approx
-from support import evidence, from_rows, made_up, measure, write_ratings
+from support import answers, from_rows, made_up, measure, write_ratings
 
 import recbench
-from recbench.models.ranking import rank
+from recbench.contract.scoring import top_lists
 
 
 class Listed(recbench.Model):
     """Gives everyone the scores in `by_item`."""
-
-    name = "listed-scores"
 
     def learn(self, train, rng):
         pass
@@ -69,7 +67,7 @@ def test_lists_rank_unclipped_scores():
     model = listed(from_rows("u,c,3 v,a,3 v,b,4"), a=5.2, b=5.9, c=1)
     assert list(model.recommend("u").item) == ["b", "a"]
     assert list(model.predict("u", ["a", "b"])) == [5, 5]
-    found = evidence(from_rows("u,a,1 u,b,5"), [5.2, 5.9])
+    found = answers(from_rows("u,a,1 u,b,5"), [5.2, 5.9])
     assert measure("rated_precision", found, 1) == 1
 
 
@@ -79,7 +77,7 @@ def test_a_list_is_not_padded_with_seen_items():
 
 
 def test_mae_and_user_mae_differ():
-    found = evidence(from_rows("A,x,5 A,y,5 A,z,5 B,x,1"), [5, 5, 5, 3])
+    found = answers(from_rows("A,x,5 A,y,5 A,z,5 B,x,1"), [5, 5, 5, 3])
     assert (measure("mae", found), measure("user_mae", found)) == (0.5, 1.0)
 
 
@@ -87,8 +85,8 @@ def test_rated_and_catalog_precision_differ():
     data = from_rows("u,a,5 u,b,2 u,c,4 u,f,5 v,x,3 v,y,3 v,z,3")
     is_test = data.users == 0
     model = listed(data.select(~is_test), x=4.9, a=4.8, b=4.2, y=3.9, z=3.5, c=3.0, f=2.5)
-    lists = rank(model, np.array([0], dtype=np.int32), 5).items[0]
-    found = evidence(data, [4.8, 4.2, 3.0, 2.5], is_test, lists=lists)
+    lists = top_lists(model, np.array([0], dtype=np.int32), 5).items[0]
+    found = answers(data, [4.8, 4.2, 3.0, 2.5], is_test, lists=lists)
     names = ["rated_precision", "rated_recall", "catalog_precision", "catalog_recall"]
     assert [measure(name, found, 5) for name in names] == approx([0.75, 1, 0.2, 1 / 3])
 

@@ -15,13 +15,15 @@ from numpy.testing import assert_allclose
 from support import all_pairs, from_rows, made_up
 
 import recbench
-from recbench.experiment.results import COLUMNS
 from recbench.models import registry
+from recbench.models.built_in import BUILT_IN
+from recbench.results.best_settings import final_settings
+from recbench.results.tables import COLUMNS
 
 STORED = Path(__file__).with_name("stored")
 
 
-def answers(model):
+def given_by(model):
     folded = model.fold_in(from_rows("new,1,5 new,2,1 new,4,4"))
     scores = [model.predict(*all_pairs(model.train)), folded.predict("new", range(6))]
     return np.concatenate([*scores, model.recommend().score])
@@ -30,7 +32,7 @@ def answers(model):
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/*.npz")), ids=lambda path: path.stem)
 def test_a_stored_model_answers_as_it_did(path):
     expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
-    assert_allclose(answers(recbench.load_model(path)), expected, atol=1e-3)
+    assert_allclose(given_by(recbench.load_model(path)), expected, atol=1e-3)
 
 
 @pytest.mark.parametrize("stored", sorted(STORED.glob("*/results")), ids=lambda p: p.parent.name)
@@ -44,15 +46,26 @@ def test_stored_results_open_whole_and_redraw(stored, tmp_path):
     assert "Funk" in (folder / "report.html").read_text(encoding="utf-8")
 
 
+def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
+    stored = STORED / "format-1/results"
+    folder = shutil.copytree(stored, tmp_path / "results")
+    for _ in ("as released", "as redrawn"):
+        assert final_settings(recbench.Results.read(folder).manifest, "k-NN", {})["k"] == 9
+        recbench.plot(folder)
+    before, after = (json.loads((each / "run.json").read_text()) for each in (stored, folder))
+    best = [{"label": "k-NN", "swept": {}, "tuned": {"k": 9}}]
+    assert after == before | {"format": 2, "best_settings": best}
+
+
 def store(folder):
     ratings, found = made_up(users=8, items=6, density=0.7), {}
-    for name in registry.BUILT_IN:
+    for name in BUILT_IN:
         few = (
             {"factors": 2} if "factors" in registry.model_class(name).Settings.model_fields else {}
         )
         model = registry.build({"model": name, **few}).fit(ratings)
         model.save(folder / f"{name}.npz")
-        found[name] = answers(model).round(4).tolist()
+        found[name] = given_by(model).round(4).tolist()
     (folder / "answers.json").write_text(json.dumps(found) + "\n")
     models = {
         "Funk": {"model": "funk-svd", "factors": [1, 2]},

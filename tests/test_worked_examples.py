@@ -6,16 +6,16 @@ import numpy as np
 import pytest
 import yaml
 from numpy.testing import assert_allclose
-from support import all_scores, evidence, from_matrix, measure, to_matrix
+from support import all_scores, answers, from_matrix, measure, to_matrix
 
 import recbench
+from recbench.contract.biases import NORMALIZATIONS, Biases
+from recbench.contract.scoring import top_lists
 from recbench.evaluation.metrics import METRICS
 from recbench.kernels import loops
-from recbench.models.biases import NORMALIZATIONS, Biases
-from recbench.models.clusters import merge_items
-from recbench.models.factors import add_products
-from recbench.models.ranking import rank
-from recbench.models.uv_decomposition import Descent
+from recbench.models.factor_scorers import add_products
+from recbench.models.factorization.uv_decomposition import Descent
+from recbench.models.neighbors.clusters import merge_items
 
 EXAMPLES = yaml.safe_load(Path(__file__).with_name("worked-examples.yaml").read_bytes())["examples"]
 CHECKS = {}
@@ -59,8 +59,6 @@ def moyas_knn(given):
 class Printed(recbench.Model):
     """Predicts what a table says."""
 
-    name = "printed-table"
-
     def learn(self, train, rng):
         pass
 
@@ -81,7 +79,7 @@ def lists_of(model, n):
 
 def on_rated(given):
     model = printed(given)
-    return evidence(model.train, model.estimate(model.train.users, model.train.items))
+    return answers(model.train, model.estimate(model.train.users, model.train.items))
 
 
 def per_user(metric, found, top_n=None):
@@ -93,14 +91,17 @@ def on_unrated(given):
     model = printed(given)
     matrix = to_matrix(model.train)
     matrix[np.arange(6), np.isnan(matrix).argmax(axis=1)] = 9
-    data, covered = from_matrix(matrix), rank(model, np.arange(6, dtype=np.int32), 1).covered[0]
-    return evidence(data, np.zeros(6), data.values == 9, covered=covered)
+    data, covered = (
+        from_matrix(matrix, (1, 9)),
+        top_lists(model, np.arange(6, dtype=np.int32), 1).covered[0],
+    )
+    return answers(data, np.zeros(6), data.values == 9, covered=covered)
 
 
 def rated_lists(given):
     model = printed(given)
     data = model.train
-    ranks = evidence(data, model.estimate(data.users, data.items), threshold=1).hit_ranks
+    ranks = answers(data, model.estimate(data.users, data.items), threshold=1).predictions.hit_ranks
     kept = [np.flatnonzero((data.users == user) & (ranks <= 2)) for user in range(6)]
     return names("I", [data.items[places[np.argsort(ranks[places])]] for places in kept])
 
@@ -251,7 +252,7 @@ def _(given, expected):
     close(model.user_factors, expected["user_factors"])
     close(model.item_factors, expected["item_factors"])
     close(all_scores(model), expected["predictions"])
-    close([row["singular_value"] for row in model.history()], expected["singular_values"])
+    close([row["singular_value"] for row in model.training_log()], expected["singular_values"])
     errors = all_scores(model) - to_matrix(model.train)
     close(np.sqrt(np.nanmean(errors**2)), expected["training_rmse"])
 
@@ -400,7 +401,7 @@ def _(given, expected):
 @checks("deamo-item-clusters")
 def _(given, expected):
     cluster_of = {item: c for c, members in enumerate(given["clusters"]) for item in members}
-    clusters = np.array([cluster_of[item] for item in given["items"]])
+    clusters = np.array([cluster_of[item] for item in given["items"]], dtype=np.int32)
     close(to_matrix(merge_items(from_matrix(given["ratings"]), clusters)), expected["clustered"])
 
 

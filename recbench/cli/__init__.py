@@ -10,7 +10,8 @@ from pkgutil import resolve_name
 
 import click
 
-from recbench.core.errors import FitError, InputError, suggestion
+from recbench.core.errors import FitError, InputError
+from recbench.core.phrases import suggestion
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -75,11 +76,11 @@ def main() -> None:
         click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)
         status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
     except Exception as error:
-        from recbench.experiment import plugins
-
-        if not plugins.plugin_sources:
+        if not any(word.startswith("--plugin") for word in sys.argv):
             raise
-        click.echo(f"Error: {plugins.blame(error)}", err=True)
+        from recbench.models.plugins import blame
+
+        click.echo(f"Error: {blame(error)}", err=True)
         status = FAILED
     gc.freeze()  # or leaving would take one more look at every object
     sys.exit(status)

@@ -1,6 +1,7 @@
 """`data list`, `data fetch` and `data info`."""
 
 import json
+from dataclasses import asdict
 from typing import Any
 
 import click
@@ -8,10 +9,10 @@ import click
 from recbench.cli import options
 from recbench.cli.output import show
 from recbench.core.table import Table
-from recbench.datasets import download
-from recbench.datasets.catalog import DATASETS
-from recbench.datasets.loading import load
-from recbench.datasets.summary import facts, summary
+from recbench.data.catalog import DATASETS
+from recbench.data.loading import load
+from recbench.data.named import download
+from recbench.data.summary import facts, summary
 
 
 @click.group()
@@ -51,4 +52,4 @@ def fetch(name: str, data_dir: str | None) -> None:
 def info(data: str, as_json: bool, **reading: Any) -> None:
     """Show how DATA, a file of ratings or a dataset's name, is read."""
     ratings = load(data, **reading)
-    click.echo(json.dumps(facts(ratings), indent=1) if as_json else summary(ratings))
+    click.echo(json.dumps(asdict(facts(ratings)), indent=1) if as_json else summary(ratings))

@@ -14,9 +14,10 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def _load_plugins(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
     if paths:
-        from recbench.experiment.plugins import load_plugins
+        from recbench.models import registry
+        from recbench.models.plugins import Plugin, load_plugins
 
-        load_plugins(paths)
+        context.with_resource(registry.scope(load_plugins(map(Plugin.read, paths))))
 
 
 def _limit_threads(context: click.Context, _: click.Parameter, count: int | None) -> None:
@@ -58,7 +59,7 @@ data_dir = click.option(
 
 def dataset_keys(*only: str) -> Callable[[Command], Command]:
     """A flag for each key of a config's `dataset`, or for `only` these."""
-    from recbench.datasets.spec import DatasetSpec
+    from recbench.data.spec import DatasetSpec
 
     def add(command: Command) -> Command:
         for name, field in reversed(DatasetSpec.model_fields.items()):

@@ -11,9 +11,9 @@ from pydantic.fields import FieldInfo
 
 from recbench.cli import options
 from recbench.cli.output import show
+from recbench.contract.settings import Settings
 from recbench.core.table import Table, as_text
 from recbench.models import registry
-from recbench.models.settings import Settings
 
 
 @click.command()
@@ -53,7 +53,7 @@ def init(folder: Path) -> None:
 @options.plugin
 def schema() -> None:
     """Print the JSON Schema of configs, with which editors complete and check them."""
-    from recbench.experiment.schema import config_schema
+    from recbench.config.json_schema import config_schema
 
     click.echo(json.dumps(config_schema(), indent=1))
 

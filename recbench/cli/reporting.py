@@ -8,9 +8,9 @@ from recbench.cli import FAILED, options
 from recbench.cli.output import show
 from recbench.core.progress import listener
 from recbench.core.table import Table
-from recbench.experiment.results import Results
-from recbench.report.differences import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
-from recbench.report.folders import results_folders
+from recbench.results.diff import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
+from recbench.results.finding import results_folders
+from recbench.results.tables import Results
 
 FOLDER = click.Path(path_type=Path)
 
@@ -42,8 +42,8 @@ def claims(folder: Path) -> int:
 
     DIR is `results` unless given. A claim that fails is a finding, so the exit status is still 0.
     """
-    from recbench.report.claims import PAGE, write_claims
-    from recbench.report.thesis import Thesis
+    from recbench.thesis.page import PAGE, write_claims
+    from recbench.thesis.runs import Thesis
 
     thesis = Thesis(folder)
     findings = write_claims(thesis)

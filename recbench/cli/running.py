@@ -10,13 +10,13 @@ import yaml
 from recbench.api import Batch, Options
 from recbench.cli import FAILED, options
 from recbench.cli.output import show, show_aligned
+from recbench.config.compare import compare_config, seen_from, write_compare_config
 from recbench.core.progress import listener
 from recbench.core.table import Table
-from recbench.datasets.spec import DatasetSpec
-from recbench.experiment.compare_config import compare_config, seen_from, write_compare_config
+from recbench.data.spec import DatasetSpec
 from recbench.experiment.experiment import Datasets
-from recbench.experiment.results import Results
-from recbench.report.ranking import ranking
+from recbench.report.ranking_table import ranking
+from recbench.results.tables import Results
 
 SUMMARY_COLUMNS = ("config", "name", "top_n", "metric", "value", "low", "high")
 
@@ -84,7 +84,7 @@ def _carry_out(batch: Batch, dry_run: bool) -> int:
     failed = False
     for place, (folder, results) in enumerate(batch.run()):
         _show_summary(results, first=place == 0)
-        for note in results.run["notes"]:
+        for note in results.manifest.notes:
             listener.get().say(f"Note: {note}")
         for failure in results.failures:
             click.echo(f"Error: {failure}", err=True)
@@ -100,6 +100,6 @@ def _show_summary(results: Results, *, first: bool) -> None:
         listener.get().say(table.caption)
     else:
         rows = [
-            r | {"config": results.run["name"], "name": results.name(r)} for r in results.summary
+            r | {"config": results.manifest.name, "name": results.name(r)} for r in results.summary
         ]
         show(Table.of(rows, SUMMARY_COLUMNS), header=first)

@@ -9,8 +9,8 @@ from recbench.cli.output import show
 from recbench.core.arrays import slices
 from recbench.core.progress import listener
 from recbench.core.table import Table
-from recbench.datasets.summary import summary
-from recbench.models.storage import load_model
+from recbench.data.summary import summary
+from recbench.models.registry import load_model
 
 TEXT_KEYS = ("columns", "separator", "encoding")
 length = click.option("-n", default=10, show_default=True, help="Length of the list.")
@@ -26,7 +26,7 @@ def asks_a_model(command: options.Command) -> options.Command:
 @options.dataset_keys(*TEXT_KEYS)
 def predict(file: str, pairs: str, **reading: Any) -> None:
     """Predict the rating of each user,item row in PAIRS, with the model in FILE."""
-    from recbench.datasets.loading import load_pairs
+    from recbench.data.loading import load_pairs
 
     model = load_model(file)
     users, items = load_pairs(pairs, **reading)
@@ -59,7 +59,7 @@ def recommend(
         raise click.UsageError("Give one of --user, --all and --ratings.")
     model = load_model(file)
     if ratings:
-        from recbench.datasets.loading import load_newcomers
+        from recbench.data.loading import load_newcomers
 
         newcomers = load_newcomers(ratings, model.train, **reading)
         listener.get().say(summary(newcomers))

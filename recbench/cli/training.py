@@ -6,16 +6,16 @@ from typing import Any
 import click
 
 from recbench.cli import options
+from recbench.config.yaml_source import assignment
 from recbench.core.errors import InputError
 from recbench.core.memory import require_memory
 from recbench.core.progress import listener
-from recbench.datasets.loading import load
-from recbench.datasets.summary import summary
-from recbench.experiment.chosen import chosen_settings
-from recbench.experiment.results import Results
-from recbench.experiment.yaml_source import assignment
+from recbench.data.loading import load
+from recbench.data.summary import summary
 from recbench.models import registry
-from recbench.models.storage import is_model_file
+from recbench.results.best_settings import final_settings
+from recbench.results.tables import Results
+from recbench.serving.model_files import is_model_file
 
 
 @click.command()
@@ -46,11 +46,9 @@ def train(
         raise click.UsageError("Give either --model, or --from with --label.")
     given = dict(map(assignment, overrides))
     if results and label:
-        run = Results.read(results)
-        model = registry.build(chosen_settings(run, label, given))
-        listener.get().say(
-            f"Taking the settings that {results} chose on {run.run['data']['name']}."
-        )
+        manifest = Results.read(results).manifest
+        model = registry.build(final_settings(manifest, label, given))
+        listener.get().say(f"Taking the settings that {results} chose on {manifest.data.name}.")
     else:
         model = registry.build({**given, "model": name})
     _require_replaceable(out)

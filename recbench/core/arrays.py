@@ -18,6 +18,11 @@ Array = TypeVar("Array", bound=NDArray[Any])
 CACHE_LINE = 64
 
 
+def first(mask: Mask) -> int | None:
+    """Where `mask` is first true, if anywhere."""
+    return int(mask.argmax()) if mask.any() else None
+
+
 def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
     """top / bottom, and `otherwise` where bottom is 0."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=np.float64)
@@ -30,6 +35,12 @@ def read_only(array: Array) -> Array:
     view = array.view()
     view.flags.writeable = False
     return view
+
+
+def freeze_arrays(record: object) -> None:
+    """Fits share their data, so one model's `values -= mean` would corrupt the others."""
+    fields = vars(record)
+    fields.update({k: read_only(v) for k, v in fields.items() if isinstance(v, np.ndarray)})
 
 
 def offsets(counts: NDArray[Any]) -> Offsets:

@@ -3,10 +3,18 @@
 from collections.abc import Mapping
 from typing import Any, Self, get_args
 
-from pydantic import BaseModel, ConfigDict, ValidationError, ValidationInfo, field_validator
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    ValidationError,
+    ValidationInfo,
+    field_validator,
+    model_validator,
+)
 from pydantic_core import ErrorDetails
 
-from recbench.core.errors import SettingError, suggestion
+from recbench.core.errors import SettingError
+from recbench.core.phrases import suggestion
 
 
 class Schema(BaseModel):
@@ -19,6 +27,22 @@ class Schema(BaseModel):
         defer_build=True,
     )
 
+    @classmethod
+    def long_form(cls, written: Any) -> Any:
+        """The mapping that `written` stands for. Settings that have a short form replace this."""
+        return written
+
+    @model_validator(mode="before")
+    @classmethod
+    def _has_known_keys(cls, written: Any) -> Any:
+        """Checked first, since a misspelt key is the likely cause of a missing one."""
+        values = cls.long_form(written)
+        known = [field.alias or name for name, field in cls.model_fields.items()]
+        for key in values if isinstance(values, Mapping) else ():
+            if key not in known and cls.model_config["extra"] == "forbid":
+                raise SettingError((key,), f"unknown key. {suggestion(key, known)}")
+        return values
+
     @field_validator("*", mode="before")
     @classmethod
     def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
@@ -28,28 +52,22 @@ class Schema(BaseModel):
         return value
 
     @classmethod
-    def parse(cls, values: Mapping[str, Any], *at: str | int) -> Self:
-        """Validate `values`, which stand under the key `at`, or raise a `SettingError`."""
+    def parse(cls, written: Any) -> Self:
+        """Validate what a user wrote, or raise a `SettingError` about its first mistake."""
         try:
-            return cls.model_validate(values)
+            return cls.model_validate(written)
         except ValidationError as invalid:
-            errors = invalid.errors()
-            # A misspelt key is the likely cause of a missing one.
-            first = next((e for e in errors if e["type"] == "extra_forbidden"), errors[0])
-            raise cls._explained(first).within(*at) from None
+            raise _explained(invalid.errors()[0]) from None
 
-    @classmethod
-    def _explained(cls, error: ErrorDetails) -> SettingError:
-        key, given = error["loc"], error["input"]
-        cause = error.get("ctx", {}).get("error")
-        if isinstance(cause, SettingError):
-            return cause.within(*key)
-        if cause is not None:
-            return SettingError(key, str(cause))
-        if error["type"] == "extra_forbidden":
-            known = [field.alias or name for name, field in cls.model_fields.items()]
-            return SettingError(key, f"unknown key. {suggestion(key[-1], known)}")
-        if error["type"] == "missing":
-            return SettingError(key, "this key is required.")
-        expected = error["msg"].replace("Input should", "should")
-        return SettingError(key, f"{expected}, not {given!r:.80}.")
+
+def _explained(error: ErrorDetails) -> SettingError:
+    key, given = error["loc"], error["input"]
+    cause = error.get("ctx", {}).get("error")
+    if isinstance(cause, SettingError):
+        return cause.within(*key)
+    if cause is not None:
+        return SettingError(key, str(cause))
+    if error["type"] == "missing":
+        return SettingError(key, "this key is required.")
+    expected = error["msg"].replace("Input should", "should")
+    return SettingError(key, f"{expected}, not {given!r:.80}.")

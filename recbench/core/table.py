@@ -14,6 +14,9 @@ Row: TypeAlias = dict[str, Any]
 # A spreadsheet runs text that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?")
+_WORDS = {"true": True, "false": False, "null": None, "~": None, "": None}
+_INTEGER = re.compile(r"[-+]?[0-9][0-9_]{0,99}")
+_DECIMAL = re.compile(r"[-+]?([0-9]+\.?[0-9]*|\.[0-9]+)([eE][-+]?[0-9]+)?")
 
 
 class Table(dict[str, NDArray[Any]]):
@@ -54,6 +57,13 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value)
     return "" if value is None else str(value)
+
+
+def from_text(text: str) -> Any:
+    """The number, switch or null that unquoted text spells, or else the text."""
+    if _INTEGER.fullmatch(text):
+        return int(text.replace("_", ""))
+    return float(text) if _DECIMAL.fullmatch(text) else _WORDS.get(text.lower(), text)
 
 
 def read_csv(file: TextIO) -> list[dict[str, str]]:

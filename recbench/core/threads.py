@@ -1,7 +1,7 @@
 """One budget of threads, shared by fits, kernels and BLAS.
 
-`spread` borrows whatever threads are idle, so calls nest: while there are fits for every thread
-each runs alone, and the last fit's kernels get them all. Work is always cut into the same
+`parallel_map` borrows whatever threads are idle, so calls nest: while there are fits for every
+thread each runs alone, and the last fit's kernels get them all. Work is always cut into the same
 pieces, so the number of threads never changes a result.
 """
 
@@ -29,12 +29,20 @@ def usable_cores() -> int:
     return len(affinity(0)) if affinity else os.cpu_count() or 1
 
 
+_single: ContextVar[bool] = ContextVar("single", default=False)
+
+
 class Budget:
     """Counts the threads at work, beside the caller's own."""
 
     def __init__(self) -> None:
-        self.size = usable_cores()
+        self.limit = usable_cores()
         self.reset()
+
+    @property
+    def size(self) -> int:
+        """How many threads the caller's work may have."""
+        return 1 if _single.get() else self.limit
 
     def reset(self) -> None:
         self.pool = ThreadPoolExecutor(MAX_THREADS, "recbench")
@@ -71,14 +79,24 @@ _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", de
 
 @contextmanager
 def threads(count: int | None) -> Iterator[None]:
-    """Use at most `count` threads within the block. None leaves the budget as it is."""
+    """Limit the whole process to `count` threads within the block. None changes nothing."""
     if count is not None and not 1 <= count <= MAX_THREADS:
         raise InputError(f"jobs: should be from 1 to {MAX_THREADS}, not {count}.")
-    before, budget.size = budget.size, count or budget.size
+    before, budget.limit = budget.limit, count or budget.limit
     try:
         yield
     finally:
-        budget.size = before
+        budget.limit = before
+
+
+@contextmanager
+def single_thread() -> Iterator[None]:
+    """Keep the block's work in its own thread. Unlike `threads(1)`, this limits no other work."""
+    token = _single.set(True)
+    try:
+        yield
+    finally:
+        _single.reset(token)
 
 
 def checkpoint() -> None:
@@ -87,7 +105,7 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def spread(
+def parallel_map(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], at_once: int = MAX_THREADS
 ) -> list[Result]:
     """`work` on each piece, in this thread and any idle ones. Results keep the pieces' order."""

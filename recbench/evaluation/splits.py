@@ -8,24 +8,33 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from recbench.core.arrays import Floats, Mask
-from recbench.core.errors import InputError, SettingError, suggestion
+from recbench.core.errors import InputError, SettingError
+from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
-from recbench.datasets.ratings import Ratings
+from recbench.data.interactions import Interactions
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Repeats = Annotated[int, Field(ge=1, le=1000, description="How many times to draw the split")]
 
 
 class Split(Schema):
+    """A subclass in this file is a kind of split that configs can name."""
+
     kind: str
     wording: ClassVar[str]
     """The split in plain words, as a template of its settings."""
+    holds_users_out: ClassVar[bool] = False
+    """Test users train nothing. Their other interactions are folded in after the fit."""
+
+    @classmethod
+    def long_form(cls, written: Any) -> Any:
+        return written if isinstance(written, Mapping | Split) else {"kind": written}
 
     @property
     def count(self) -> int:
         return int(getattr(self, "repeats", 1))
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         """Which ratings split number `index` tests on. `stream` seeds all the splits."""
         raise NotImplementedError
 
@@ -49,7 +58,7 @@ class Block(Split):
         "{items:.0%} of the items. All other ratings train."
     )
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         rng = np.random.default_rng([*stream, index])
         users, items = _drawn(data.n_users, self.users, rng), _drawn(data.n_items, self.items, rng)
         return users[data.users] & items[data.items]
@@ -64,7 +73,7 @@ class Random(Split):
     repeats: Repeats = 1
     wording = "The test set is a random {test:.0%} of the ratings. All other ratings train."
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         return _drawn(len(data), self.test, np.random.default_rng([*stream, index]))
 
 
@@ -81,7 +90,7 @@ class KFold(Split):
     def count(self) -> int:
         return self.folds * self.repeats
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         repeat, fold = divmod(index, self.folds)
         folds = (np.arange(len(data), dtype=np.uint32) % self.folds).astype(np.int16)
         np.random.default_rng([*stream, repeat]).shuffle(folds)
@@ -104,7 +113,7 @@ class PerUser(Split):
             raise SettingError(("repeats",), "a split by time cannot be repeated.")
         return self
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         # Ratings made in the same second are shuffled too, so that their ids do not decide.
         dice = np.random.default_rng([*stream, index]).integers(2**31, size=len(data))
         order = np.argsort(data.users.astype(np.int64) << 31 | dice, kind="stable")
@@ -127,7 +136,7 @@ class Time(Split):
         "The earlier ratings train."
     )
 
-    def draw(self, data: Ratings, stream: tuple[int, ...], index: int) -> Mask:
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         times, first = _times(data), len(data) - max(1, round(self.test * len(data)))
         instant = np.partition(times, first)[first]
         # Ratings made at the instant itself stay together, on the side nearer to the share.
@@ -148,15 +157,14 @@ class File(Split):
 
 
 KINDS: dict[str, type[Split]] = {
-    kind.model_fields["kind"].default: kind for kind in (Block, Random, KFold, PerUser, Time, File)
+    kind.model_fields["kind"].default: kind for kind in Split.__subclasses__()
 }
 
 
 def parse_split(value: Any) -> Split:
     """A split from its kind alone, or from a mapping with `kind`."""
-    if isinstance(value, Split):
-        return value
-    values = value if isinstance(value, Mapping) else {"kind": value}
+    if isinstance(values := Split.long_form(value), Split):
+        return values
     if str(values.get("kind")) not in KINDS:
         problem = f"unknown kind '{values['kind']}'" if "kind" in values else "a split needs a kind"
         raise SettingError(("kind",), f"{problem}. {suggestion(values.get('kind'), KINDS)}")
@@ -169,7 +177,7 @@ def _drawn(count: int, share: float, rng: np.random.Generator) -> Mask:
     return chosen
 
 
-def _times(data: Ratings) -> Floats:
+def _times(data: Interactions) -> Floats:
     if data.times is None or np.isnan(data.times).any():
         raise InputError(
             f"a split by time needs the time of every rating, and {data.origin.name} lacks "

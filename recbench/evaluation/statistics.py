@@ -9,7 +9,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from recbench.core.arrays import Floats
-from recbench.evaluation.evidence import Evidence
+from recbench.evaluation.answers import Answers
 from recbench.evaluation.metrics import Metric
 
 CONFIDENCE = 0.95
@@ -27,22 +27,22 @@ class Difference:
 
 
 def interval(
-    metric: Metric, top_n: int | None, splits: Sequence[Evidence]
+    metric: Metric, top_n: int | None, splits: Sequence[Answers]
 ) -> tuple[float, float, float]:
     """The mean over the splits and its interval, from each user's influence on that mean."""
     from scipy.special import stdtrit
 
-    terms = [metric.terms(evidence, top_n) for evidence in splits]
+    terms = [metric.terms(answers, top_n) for answers in splits]
     values = [metric.value(split) for split in terms]
     mean = float(np.mean(values))
     if np.isnan(mean) or not metric.additive:
         return mean, np.nan, np.nan
     influence, weight = np.zeros((2, splits[0].holdout.test.n_users))
-    for evidence, (top, bottom), value in zip(splits, terms, values, strict=True):
+    for answers, (top, bottom), value in zip(splits, terms, values, strict=True):
         slope = 0.5 / value if metric.root and value else 1
         total = bottom.sum()
-        influence[evidence.holdout.users] += slope * (top - top.sum() / total * bottom) / total
-        weight[evidence.holdout.users] += bottom
+        influence[answers.holdout.users] += slope * (top - top.sum() / total * bottom) / total
+        weight[answers.holdout.users] += bottom
     users = np.count_nonzero(weight)
     if users < 2:
         return mean, np.nan, np.nan
@@ -52,7 +52,7 @@ def interval(
 
 
 def paired(
-    metric: Metric, top_n: int | None, first: Sequence[Evidence], second: Sequence[Evidence]
+    metric: Metric, top_n: int | None, first: Sequence[Answers], second: Sequence[Answers]
 ) -> Difference:
     """A t-test on the users' differences. The two must have predicted the same ratings.
 
@@ -65,7 +65,7 @@ def paired(
     counted, by_split = np.zeros(tops.shape[1], dtype=bool), []
     for pair in zip(first, second, strict=True):
         users = pair[0].holdout.users
-        ours, theirs = (metric.terms(evidence, top_n) for evidence in pair)
+        ours, theirs = (metric.terms(answers, top_n) for answers in pair)
         tops[:, users] += ours[0], theirs[0]
         counted[users] |= ours[1] > 0
         bottom += ours[1].sum()

@@ -1,1 +1,1 @@
-"""From a config to a results folder: planning, fitting, caching and tabulating."""
+"""From a config and its data to the outcome of every fit."""

@@ -3,6 +3,8 @@
 import hashlib
 import json
 import os
+from collections.abc import Sequence
+from dataclasses import astuple
 from functools import cache
 from pathlib import Path
 from typing import Any
@@ -11,10 +13,11 @@ import numpy as np
 
 from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
+from recbench.evaluation.folds import Folds
 from recbench.experiment.digests import code_digest
-from recbench.experiment.fitting import Outcome
-from recbench.experiment.parts import Parts
+from recbench.experiment.outcome import Outcome
 from recbench.experiment.plan import Fit
+from recbench.models.plugins import Plugin
 
 
 def cache_folder() -> Path:
@@ -22,20 +25,25 @@ def cache_folder() -> Path:
 
 
 class Cache:
-    def __init__(self, parts: Parts, folder: Path) -> None:
+    def __init__(self, folder: Path, folds: Folds, plugins: Sequence[Plugin]) -> None:
         self._folder = folder
         # Asked once each, so that a file edited during the run cannot change an entry's name.
-        self._identity, self._code = cache(parts.identity), cache(code_digest)
+        self._identity = cache(folds.identity)
+        self._code = cache(lambda settings: code_digest(settings, plugins))
 
     def get(self, fit: Fit) -> Outcome | None:
         """None if the entry is absent or damaged, which the archive's checksums reveal."""
+        if (path := self._path(fit)) is None:
+            return None
         try:
-            fields: dict[str, Any] = read_arrays(self._path(fit)) or {}
+            fields: dict[str, Any] = read_arrays(path) or {}
             return Outcome(**json.loads(str(fields.pop("rest"))), **fields)
         except (OSError, KeyError, TypeError):
             return None
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
+        if (path := self._path(fit)) is None:
+            return
         arrays: dict[str, Any] = {
             name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)
         }
@@ -44,14 +52,16 @@ class Cache:
             if not self._folder.exists():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder / ".gitignore").write_text("*\n")
-            write_arrays(self._path(fit), arrays | {"rest": json.dumps(rest)}, durable=False)
+            write_arrays(path, arrays | {"rest": json.dumps(rest)}, durable=False)
         except OSError as error:
             raise InputError(
                 f"{self._folder}: cannot write to the cache ({error.strerror}). "
                 "Make room, or set RECBENCH_CACHE to another folder."
             ) from None
 
-    def _path(self, fit: Fit) -> Path:
-        asked = [fit.settings, fit.steps, fit.list_length]
-        key = json.dumps([self._identity(fit.part), asked, self._code(fit.settings)])
+    def _path(self, fit: Fit) -> Path | None:
+        """None if the fit's code is unknown, so that it must not be cached."""
+        if (code := self._code(fit.settings)) is None:
+            return None
+        key = json.dumps([self._identity(fit.fold), astuple(fit), code])
         return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"

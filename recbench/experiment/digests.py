@@ -2,9 +2,8 @@
 
 import hashlib
 import json
-import secrets
 import sys
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
 from importlib.metadata import version
 from pathlib import Path
@@ -12,28 +11,32 @@ from typing import Any
 
 import psutil
 
-from recbench.experiment.plugins import PACKAGE, is_installed, plugin_sources
 from recbench.kernels import loops
 from recbench.models import registry
+from recbench.models.built_in import BUILT_IN
+from recbench.models.plugins import MODULE_PREFIX, PACKAGE, Plugin, is_installed
 
-FITTING_LAYERS = ("core", "datasets", "models", "evaluation", "experiment")
+PRESENTATION = ("cli", "thesis", "report", "results")
+"""No fit runs these layers. All other files count, so that a new one cannot be forgotten."""
 
 
 @cache
 def source_digest() -> str:
     """A hash of the Python that fitting runs, the same on every machine."""
-    files = sorted(file for layer in FITTING_LAYERS for file in (PACKAGE / layer).glob("*.py"))
+    names = sorted(file.relative_to(PACKAGE).parts for file in PACKAGE.rglob("*.py"))
+    files = [PACKAGE.joinpath(*name) for name in names if name[0] not in PRESENTATION]
     return _digest(file.read_text(encoding="utf-8").encode() for file in files)
 
 
-def code_digest(settings: str) -> list[str]:
-    """Hashes of all the code behind a model, which is described in JSON."""
-    own = sorted(set(_names(json.loads(settings))) - set(registry.BUILT_IN))
-    return [
-        source_digest(),
-        _build_digest(),
-        *(_own_digest(registry.model_class(n).__module__) for n in own),
-    ]
+def code_digest(settings: str, plugins: Sequence[Plugin]) -> list[str] | None:
+    """Hashes of all the code behind a model, which is described in JSON. None if it is unknown."""
+    digests = [source_digest(), _build_digest()]
+    if own := set(_names(json.loads(settings))) - set(BUILT_IN):
+        files = _own_files({registry.model_class(name).__module__ for name in own})
+        if files is None:
+            return None
+        digests.append(_digest([*(p.source for p in plugins), *map(Path.read_bytes, files)]))
+    return digests
 
 
 @cache
@@ -42,17 +45,23 @@ def _build_digest() -> str:
     return _digest([versions, Path(loops.__file__).read_bytes()])
 
 
-def _own_digest(module: str) -> str:
-    """Covers every plugin, and any other imported code that is no installed library."""
-    path = getattr(sys.modules.get(module), "__file__", None)
-    files = {str(getattr(other, "__file__", None)) for other in list(sys.modules.values())}
-    files = {file for file in files if not is_installed(file)} | {str(path)}
-    others = sorted(Path(file) for file in files - {*plugin_sources} if Path(file).is_file())
+def _own_files(model_modules: set[str]) -> list[Path] | None:
+    """The files of these modules and of all other imported code that is no library or plugin.
+
+    None if files cannot vouch for the running code: it was typed in, or has been edited since.
+    """
+    files = set()
+    for name, module in list(sys.modules.items()):
+        file = Path(str(getattr(module, "__file__", None)))
+        is_own = name in model_modules or not is_installed(str(file))
+        if is_own and not name.startswith(MODULE_PREFIX) and file.is_file():
+            files.add(file)
+            model_modules = model_modules - {name}
+    typed_in = any(not name.startswith(MODULE_PREFIX) for name in model_modules)
     started = psutil.Process().create_time()
-    typed_in = path not in plugin_sources and Path(str(path)) not in others
-    if typed_in or any(file.stat().st_mtime > started for file in others):
-        return secrets.token_hex()  # as in a notebook, where no file need match the running code
-    return _digest([*plugin_sources.values(), *(file.read_bytes() for file in others)])
+    return (
+        None if typed_in or any(file.stat().st_mtime > started for file in files) else sorted(files)
+    )
 
 
 def _names(description: Any) -> Iterator[str]:

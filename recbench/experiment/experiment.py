@@ -2,20 +2,21 @@
 
 from pathlib import Path
 
+from recbench.config.source import ConfigSource
 from recbench.core.arrays import Mask
 from recbench.core.errors import InputError
 from recbench.core.memory import require_memory
-from recbench.core.threads import spread
-from recbench.datasets import loading
-from recbench.datasets.ratings import Ratings
-from recbench.datasets.spec import PATH_KEYS, DatasetSpec
-from recbench.evaluation.evidence import Holdout
+from recbench.core.threads import parallel_map
+from recbench.data import loading
+from recbench.data.ratings import Ratings, lowest_relevant
+from recbench.data.spec import PATH_KEYS, DatasetSpec
+from recbench.evaluation.answers import Holdout
+from recbench.evaluation.folds import FoldKey, Folds
+from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.splits import File
-from recbench.experiment import plan
 from recbench.experiment.fitting import memory
-from recbench.experiment.parts import Part, Parts
-from recbench.experiment.source import ConfigSource
-from recbench.models.settings import given_or
+from recbench.experiment.plan import Plan, variants_in
+from recbench.experiment.search import Study
 
 
 class Datasets:
@@ -30,8 +31,8 @@ class Datasets:
             self._loaded[key] = loading.load(spec, data_dir=self.data_dir)
         return self._loaded[key]
 
-    def adopt(self, ratings: Ratings) -> dict[str, str]:
-        """Take ratings that are in memory, and return the `dataset` that stands for them."""
+    def hold(self, ratings: Ratings) -> dict[str, str]:
+        """Keep ratings that are in memory, and return the `dataset` that stands for them."""
         keys = {"path": "(given in Python)"}
         self._loaded[_resolved(DatasetSpec.of(keys))] = ratings
         return keys
@@ -41,16 +42,19 @@ class Experiment:
     def __init__(self, source: ConfigSource, datasets: Datasets) -> None:
         self.source, self.config = source, source.config
         config = source.config
-        data, given = self._load(datasets)
-        self.data = data
-        self.parts = Parts(data, config.split, config.seed, config.tuning.validation, given)
-        self.threshold = given_or(config.threshold, data.high_rating)
-        self.variants = plan.variants(config)
-        self.first_plan = plan.plan(config, plan.first_trials(config, self.variants))
+        self.data, given = self._load(datasets)
+        self.folds = Folds(self.data, config.split, config.seed, config.tuning.validation, given)
+        self.threshold = lowest_relevant(config.threshold, self.data.scale)
+        self.variants = variants_in(config)
         self._check()
 
-    def holdout(self, part: Part) -> Holdout:
-        return Holdout(self.parts.whole(part), self.parts.is_test(part), self.threshold)
+    def holdout(self, key: FoldKey) -> Holdout:
+        return self.folds.holdout(key, self.threshold)
+
+    def studies(self) -> list[Study]:
+        """A new study for each variant on each split."""
+        metric, splits = METRICS[self.config.tuning.metric], range(self.config.split.count)
+        return [Study(variant, split, metric) for variant in self.variants for split in splits]
 
     def _load(self, datasets: Datasets) -> tuple[Ratings, Mask | None]:
         spec, split, folder_of = self.config.dataset, self.config.split, self.source.folder_of
@@ -66,15 +70,16 @@ class Experiment:
         with self.source.located("threshold"):
             if not low <= self.threshold <= high:
                 raise InputError(f"{self.threshold:g} is outside the scale, {low:g} to {high:g}.")
-        fits = plan.fits_of(self.first_plan)
+        splits = range(self.config.split.count)
         with self.source.located("split"):
-            spread(self.parts.is_test, map(Part, range(self.config.split.count)))
-            spread(self.parts.is_test, dict.fromkeys(fit.part for fit in fits))
-        for fit, trials in fits.items():
-            if fit.part.split == 0:
-                with self.source.located("models", trials[0].variant.label):
-                    fit.model().check(self.data)
-                    require_memory(memory(fit, self.parts))
+            parallel_map(self.folds.is_test, map(FoldKey, splits))
+            if any(variant.tune for variant in self.variants):
+                parallel_map(self.folds.is_test, (FoldKey(n, validation=True) for n in splits))
+        trials = (trial for study in self.studies() if study.split == 0 for trial in study.ask())
+        for fit, (trial, *_) in Plan.of(self.config, trials).fits.items():
+            with self.source.located("models", trial.variant.label):
+                fit.model().check(self.data)
+                require_memory(memory(fit, self.folds))
 
 
 def _paths(spec: DatasetSpec) -> dict[str, Path]:

@@ -1,49 +1,32 @@
-"""Doing one fit: training, predicting the test ratings, and ranking the catalog if asked."""
+"""Doing one fit: training, and answering its fold at each step."""
 
 import time
+from collections import defaultdict
+from collections.abc import Iterator
 from concurrent.futures import CancelledError
-from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
-from recbench.core.arrays import Floats, Indices, Mask, Offsets
+from recbench.contract.recommender import nesting_setting
+from recbench.contract.scorers import AS_FITTED, Steps
+from recbench.contract.scoring import score_pairs, top_lists
+from recbench.contract.training import fit_by_epoch, folded_in
 from recbench.core.errors import FitError, InputError
-from recbench.core.table import Row
-from recbench.core.threads import budget, serial_blas
-from recbench.evaluation.evidence import Evidence, Holdout
-from recbench.experiment.parts import Parts
+from recbench.core.threads import budget
+from recbench.data.interactions import Interactions
+from recbench.evaluation.folds import Folds
+from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit
-from recbench.experiment.plugins import blame
-from recbench.models.ranking import rank
+from recbench.models.plugins import blame
+from recbench.serving.served import Served
 
 
-@dataclass(frozen=True, eq=False)
-class Outcome:
-    """A fit's answers, from which every table is made. Arrays start with an axis of steps."""
-
-    scores: Floats
-    unaided: Mask
-    lists: Indices
-    covered: Offsets
-    fit_seconds: list[float]
-    predict_seconds: float
-    threads: int
-    history: list[Row]
-
-    def evidence(self, holdout: Holdout, step: int) -> Evidence:
-        answers = self.scores, self.unaided, self.lists, self.covered
-        return Evidence(holdout, *(array[step] for array in answers))
-
-
-@dataclass(frozen=True)
-class Failure:
-    message: str
-
-
-def attempt(fit: Fit, parts: Parts) -> Outcome | Failure:
+def attempt(fit: Fit, folds: Folds) -> Outcome | Failure:
     """Do the fit. Whatever goes wrong in it must not stop the others."""
     try:
-        return _perform(fit, parts)
+        return _perform(fit, folds)
     except CancelledError:
         raise
     except (FitError, InputError) as error:
@@ -52,31 +35,61 @@ def attempt(fit: Fit, parts: Parts) -> Outcome | Failure:
         return Failure(blame(error))
 
 
-def memory(fit: Fit, parts: Parts) -> int:
+def memory(fit: Fit, folds: Folds) -> int:
     """About the most bytes that the fit needs."""
-    data, model = parts.data, fit.model()
-    tests = int(np.count_nonzero(parts.is_test(fit.part)))
+    data, model = folds.data, fit.model()
+    tests = int(np.count_nonzero(folds.is_test(fit.fold)))
     lists = min(tests, data.n_users) * min(fit.list_length, data.n_items)
     return model.memory(data) + len(fit.steps) * (32 * tests + 16 * lists)
 
 
-def _perform(fit: Fit, parts: Parts) -> Outcome:
-    train, test = parts.divided(fit.part)
-    model = fit.model()
-    began = time.perf_counter()
-    model.fit(train, seed=parts.seed, split=fit.part.split)
-    fitted = time.perf_counter()
-    with serial_blas:
-        own = model.estimate_steps(test.users, test.items, fit.steps)
-    if np.isinf(own).any():
-        raise FitError(f"{model.name} gave infinite scores. To abstain, `estimate` gives NaN.")
-    scores = model.filled(own, test.users, test.items)
-    predict_seconds = time.perf_counter() - fitted
-    users = np.flatnonzero(test.user_counts) if fit.list_length else np.empty(0)
-    lists = rank(model, users.astype(np.int32), fit.list_length, fit.steps)
-    history = model.history()
-    # A step's time leaves out what the fit went on to do after it.
-    later = [sum(row["seconds"] for row in history[step:]) if step else 0 for step in fit.steps]
-    fit_seconds = [fitted - began - seconds for seconds in later]
-    answers = scores.astype(np.float64, copy=False), ~np.isnan(own), lists.items, lists.covered
-    return Outcome(*answers, fit_seconds, predict_seconds, budget.size, history)
+def _perform(fit: Fit, folds: Folds) -> Outcome:
+    fold, model = folds.fold(fit.fold), fit.model()
+    users = np.flatnonzero(fold.test.user_counts).astype(np.int32)
+    arrays: dict[str, list[NDArray[Any]]] = defaultdict(list)
+    fit_seconds, predict_seconds = [], []
+    training_seconds, resumed = 0.0, time.perf_counter()
+    for steps in _train(model, fit, fold.train, folds.seed):
+        paused = time.perf_counter()
+        training_seconds += paused - resumed
+        served = model if fold.revealed is None else folded_in(model, fold.revealed)
+        if fit.predicts:
+            scores, unaided = score_pairs(served, fold.test.pairs, steps)
+            if np.isinf(scores).any():
+                raise FitError(f"{model.name} gave infinite scores. To abstain, give NaN.")
+            arrays["scores"].append(scores)
+            arrays["unaided"].append(unaided)
+        predict_seconds += [time.perf_counter() - paused] * len(steps)
+        if fit.list_length:
+            lists = top_lists(served, users, fit.list_length, steps)
+            arrays["items"].append(lists.items)
+            arrays["covered"].append(lists.covered)
+        fit_seconds += [training_seconds - _seconds_after(step, model) for step in steps]
+        resumed = time.perf_counter()
+    joined: dict[str, Any] = {name: np.concatenate(parts) for name, parts in arrays.items()}
+    return Outcome(fit_seconds, predict_seconds, budget.size, model.training_log(), **joined)
+
+
+def _train(model: Served, fit: Fit, train: Interactions, seed: int) -> Iterator[Steps]:
+    """Fit the model, and pause whenever it can answer some of the fit's steps.
+
+    A step that counts epochs is answered when that epoch ends, and any other after the fit.
+    """
+    by_epoch = nesting_setting(model) == "epochs"
+    if not by_epoch or len(fit.steps) == 1:
+        model.fit(train, seed=seed, split=fit.fold.split)
+        yield AS_FITTED if by_epoch else fit.steps
+        return
+    answered = 0
+    for epoch in fit_by_epoch(model, train, seed, fit.fold.split):
+        if epoch in fit.steps[:-1]:
+            answered += 1
+            yield AS_FITTED
+    # The last step, and any that a stopping rule kept the fit from reaching.
+    for _ in fit.steps[answered:]:
+        yield AS_FITTED
+
+
+def _seconds_after(step: int | None, model: Served) -> float:
+    """A step's time leaves out what the fit went on to do after it."""
+    return sum(row["seconds"] for row in model.training_log()[step:]) if step else 0

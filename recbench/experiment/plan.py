@@ -1,17 +1,19 @@
-"""From sweeps to fits. A sweep shares its work: trials that differ by a step share a fit."""
+"""From trials to fits. A sweep shares its work: trials that differ by a step share a fit."""
 
 import json
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cached_property
+from typing import Any, NamedTuple
 
+from recbench.config.entries import Grid, combinations
+from recbench.config.schema import Config
+from recbench.contract.recommender import nesting_setting
+from recbench.evaluation.folds import FoldKey
 from recbench.evaluation.metrics import METRICS
-from recbench.experiment.config import Config
-from recbench.experiment.parts import Part
-from recbench.experiment.sweeps import combinations
 from recbench.models import registry
-from recbench.models.base import Model
+from recbench.serving.served import Served
 
 
 @dataclass(frozen=True, eq=False)
@@ -21,10 +23,23 @@ class Variant:
     label: str
     fixed: dict[str, Any]
     swept: dict[str, Any]
+    tune: Grid
 
     @property
     def columns(self) -> dict[str, Any]:
         return {"label": self.label, "model": self.fixed["model"], **self.swept}
+
+
+@dataclass(frozen=True, eq=False)
+class Trial:
+    """A variant, with one choice of its tuned settings, on one fold."""
+
+    variant: Variant
+    fold: FoldKey
+    tuned: dict[str, Any] = field(default_factory=dict)
+
+    def model(self) -> Served:
+        return registry.build(self.variant.fixed | self.variant.swept | self.tuned)
 
 
 @dataclass(frozen=True)
@@ -34,88 +49,68 @@ class Fit:
     settings: str
     """The model's description, as JSON."""
     steps: tuple[int | None, ...]
-    part: Part
+    fold: FoldKey
+    predicts: bool
+    """Whether the test pairs are to be scored."""
     list_length: int
     """0 if the catalog is not to be ranked."""
 
-    def model(self) -> Model:
+    def model(self) -> Served:
         return registry.build(json.loads(self.settings))
 
 
-@dataclass(frozen=True, eq=False)
-class Trial:
-    """A variant, with one choice of its tuned settings, on one part."""
-
-    variant: Variant
-    part: Part
-    tuned: dict[str, Any] = field(default_factory=dict)
-
-    def model(self) -> Model:
-        return registry.build(self.variant.fixed | self.variant.swept | self.tuned)
-
-
-@dataclass(frozen=True)
-class Place:
+class Slot(NamedTuple):
     """Where a trial's answers are: in which fit, and at which of its steps."""
 
     fit: Fit
     step: int
 
 
-Plan = dict[Trial, Place]
+@dataclass(frozen=True)
+class Plan:
+    slots: Mapping[Trial, Slot]
+
+    @classmethod
+    def of(cls, config: Config, trials: Iterable[Trial]) -> "Plan":
+        groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
+        for trial in trials:
+            model = trial.model()
+            settings, nests = model.description, nesting_setting(model)
+            if trial.fold.validation and settings["fallback"] == "none":
+                settings["fallback"] = "baseline"  # or a candidate could win by skipping ratings
+            step = settings.pop(nests) if nests else None
+            groups[trial.variant.label, trial.fold, nests, _json(settings)][trial] = step
+        slots: dict[Trial, Slot] = {}
+        for (_, fold, nests, shared), step_of in groups.items():
+            steps = tuple(sorted(set(step_of.values()), key=lambda step: step or 0))
+            largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
+            fit = Fit(_json(largest), steps, fold, *_answers_needed(config, fold))
+            positions = {step: position for position, step in enumerate(steps)}
+            slots |= {trial: Slot(fit, positions[step]) for trial, step in step_of.items()}
+        return cls(slots)
+
+    @cached_property
+    def fits(self) -> Mapping[Fit, list[Trial]]:
+        """Each fit with its trials, in order of fold so that few are in memory at once."""
+        fits = defaultdict(list)
+        for trial in sorted(self.slots, key=lambda t: (t.fold.split, not t.fold.validation)):
+            fits[self.slots[trial].fit].append(trial)
+        return dict(fits)
 
 
-def variants(config: Config) -> list[Variant]:
+def variants_in(config: Config) -> list[Variant]:
     return [
-        Variant(label, entry.fixed, swept)
-        for label, entry in config.entries.items()
+        Variant(label, entry.fixed, swept, entry.tune)
+        for label, entry in config.models.items()
         for swept in combinations(entry.sweep)
     ]
 
 
-def first_trials(config: Config, every: Iterable[Variant]) -> list[Trial]:
-    """What can run at once: the tuned variants' candidates, and all the other variants."""
-    return [
-        Trial(variant, Part(split, validation=bool(tune)), tuned)
-        for variant in every
-        for tune in [config.entries[variant.label].tune]
-        for split in range(config.split.count)
-        for tuned in combinations(tune)
-    ]
-
-
-def plan(config: Config, trials: Iterable[Trial]) -> Plan:
-    groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
-    for trial in trials:
-        model = trial.model()
-        settings, nests = model.description, model.nests
-        if trial.part.validation and settings["fallback"] == "none":
-            settings["fallback"] = "baseline"  # or a candidate could win by skipping hard ratings
-        step = settings.pop(nests) if nests else None
-        groups[trial.variant.label, trial.part, nests, _json(settings)][trial] = step
-    placed: Plan = {}
-    for (_, part, nests, shared), step_of in groups.items():
-        steps = tuple(sorted(set(step_of.values()), key=lambda step: step or 0))
-        largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
-        fit = Fit(_json(largest), steps, part, _list_length(config, part))
-        places = {step: Place(fit, position) for position, step in enumerate(steps)}
-        placed |= {trial: places[step] for trial, step in step_of.items()}
-    return placed
-
-
-def fits_of(placed: Plan) -> dict[Fit, list[Trial]]:
-    """Each fit with its trials, in order of part so that few splits are in memory at once."""
-    fits = defaultdict(list)
-    for trial in sorted(placed, key=lambda trial: (trial.part.split, not trial.part.validation)):
-        fits[placed[trial].fit].append(trial)
-    return dict(fits)
-
-
-def _list_length(config: Config, part: Part) -> int:
-    metrics = [METRICS[config.tuning.metric]] if part.validation else config.measured
-    if any(metric.kind == "catalog" for metric in metrics):
-        return max(config.top_n)
-    return int(METRICS["coverage"] in metrics)
+def _answers_needed(config: Config, fold: FoldKey) -> tuple[bool, int]:
+    """Whether the fold's metrics need predictions, and lists of what length."""
+    metrics = [METRICS[config.tuning.metric]] if fold.validation else config.measured
+    lengths = [max(config.top_n) if m.takes_top_n else 1 for m in metrics if m.needs_lists]
+    return any(not metric.needs_lists for metric in metrics), max(lengths, default=0)
 
 
 def _json(settings: Mapping[str, Any]) -> str:

@@ -1,130 +1,134 @@
-"""Running an experiment's fits: those that the cache lacks, tuning first."""
+"""Running an experiment in rounds: ask each study for trials, fit them, and tell it the scores."""
 
 from collections import defaultdict
-from typing import Any
+from types import MappingProxyType
 
-import numpy as np
-
-from recbench.core.errors import FitError
 from recbench.core.progress import listener
-from recbench.core.table import Row, as_text
-from recbench.core.threads import spread
+from recbench.core.table import Row
+from recbench.core.threads import parallel_map
+from recbench.evaluation.folds import FoldKey
 from recbench.evaluation.metrics import METRICS
-from recbench.experiment import plan
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.experiment import Experiment
-from recbench.experiment.fitting import Failure, Outcome, attempt, memory
-from recbench.experiment.parts import Part
-from recbench.experiment.plan import Fit, Plan, Trial, Variant
+from recbench.experiment.fitting import memory
+from recbench.experiment.outcome import Failure, Outcome, Shelf
+from recbench.experiment.plan import Fit, Plan, Slot, Trial
+from recbench.experiment.run import Run, Status
 
 
-class Runner:
-    """Outcomes wait in the cache, not in memory, until the tables are made."""
+def run_experiment(
+    experiment: Experiment, cache: Cache, executor: Executor | None, shelf: Shelf, *, fresh: bool
+) -> Run:
+    """Do the fits that the cache lacks, and put all outcomes on `shelf`.
 
-    def __init__(self, experiment: Experiment, cache: Cache, *, fresh: bool = False) -> None:
-        self.experiment, self.config = experiment, experiment.config
-        self.plan: Plan = dict(experiment.first_plan)
-        self.status: dict[Fit, str] = {}
-        self.failures: dict[Fit, Failure] = {}
-        self.validation_scores: dict[Trial, float] = {}
-        self.winners: list[Trial] = []
-        self._cache, self._fresh = cache, fresh or self.config.timing
+    With no executor nothing is fitted, and tuning goes as far as the cache allows.
+    """
+    return _Runner(experiment, cache, executor, shelf, fresh=fresh).run()
 
-    def run(self, executor: Executor) -> None:
-        self._execute(executor, "fitting")
-        self._choose()
-        self._execute(executor, "refitting")
 
-    def preview(self) -> list[Row]:
-        """The fits that `run` would do. Those that wait for tuning have no settings yet."""
-        self._look_up()
-        if all(fit in self.status for fit in plan.fits_of(self.plan) if fit.part.validation):
-            self._choose()
-            self._look_up()
-        rows = [
-            {**self.describe(fit, trials), "memory_mb": memory(fit, self.experiment.parts) // 10**6}
-            for fit, trials in plan.fits_of(self.plan).items()
-        ]
-        tuned = [row for row in rows if row["stage"] == "validation" and not self.winners]
-        waiting = {"stage": "test", "settings": "", "status": "after tuning"}
-        return rows + list({(r["label"], r["split"]): r | waiting for r in tuned}.values())
+def preview(experiment: Experiment, cache: Cache, *, fresh: bool) -> list[Row]:
+    """The fits that a run would do. Those that wait for tuning have no settings yet."""
+    with Shelf() as shelf:
+        run = run_experiment(experiment, cache, None, shelf, fresh=fresh)
+    rows = [
+        run.describe(fit) | {"memory_mb": memory(fit, experiment.folds) // 10**6}
+        for fit in run.plan.fits
+    ]
+    tuning = [row for row in rows if (row["stage"], row["status"]) == ("validation", "to do")]
+    waiting = {"stage": "test", "settings": "", "status": "after tuning"}
+    return rows + list({(row["label"], row["split"]): row | waiting for row in tuning}.values())
 
-    def describe(self, fit: Fit, trials: list[Trial]) -> Row:
-        values: dict[str, dict[str, None]] = defaultdict(dict)
-        for trial in trials:
-            for name, value in (trial.variant.swept | trial.tuned).items():
-                values[name][as_text(value)] = None
-        return {
-            "label": ", ".join(dict.fromkeys(trial.variant.label for trial in trials)),
-            "split": fit.part.split,
-            "stage": "validation" if fit.part.validation else "test",
-            "settings": " ".join(f"{name}={_abridged(list(v))}" for name, v in values.items()),
-            "status": self.status.get(fit, "to do"),
-        }
 
-    def outcome(self, fit: Fit) -> Outcome | None:
-        """None if the fit failed. An entry that was deleted since is simply made again."""
-        if fit in self.failures:
-            return None
-        outcome = self._cache.get(fit) or attempt(fit, self.experiment.parts)
-        if isinstance(outcome, Failure):
-            raise FitError(outcome.message)
-        return outcome
+class _Runner:
+    def __init__(
+        self,
+        experiment: Experiment,
+        cache: Cache,
+        executor: Executor | None,
+        shelf: Shelf,
+        *,
+        fresh: bool,
+    ) -> None:
+        self._experiment, self._config = experiment, experiment.config
+        self._cache, self._executor, self._shelf = cache, executor, shelf
+        self._fresh = fresh or self._config.timing
+        self._statuses: dict[Fit, Status] = {}
+        self._errors: dict[Fit, str] = {}
 
-    def _look_up(self) -> list[Fit]:
-        """Mark the fits that are cached, and return the others."""
-        new = [fit for fit in plan.fits_of(self.plan) if fit not in self.status]
-        if not self._fresh:
-            self.status |= {fit: "cached" for fit in new if self._cache.get(fit)}
-        return [fit for fit in new if fit not in self.status]
+    def run(self) -> Run:
+        studies = going = self._experiment.studies()
+        slots: dict[Trial, Slot] = {}
+        while going:
+            asked = {study: study.ask() for study in going}
+            plan = Plan.of(self._config, (trial for trials in asked.values() for trial in trials))
+            self._execute(plan)
+            slots |= plan.slots
+            scores = self._validate(plan)
+            going = [study for study, trials in asked.items() if self._have_scores(trials, plan)]
+            for study in going:
+                study.tell(asked[study], scores)
+        return Run(
+            self._experiment,
+            Plan(MappingProxyType(slots)),
+            statuses=MappingProxyType(self._statuses),
+            errors=MappingProxyType(self._errors),
+            outcomes=self._shelf,
+            validation_scores=MappingProxyType(
+                {t: v for s in studies for t, v in s.scores.items()}
+            ),
+            winners=tuple(study.winner for study in studies if study.winner),
+        )
 
-    def _execute(self, executor: Executor, doing: str) -> None:
-        if not (missing := self._look_up()):
+    def _have_scores(self, trials: list[Trial], plan: Plan) -> bool:
+        """Whether these are candidates whose fits have all ended, so that their study goes on."""
+        ended = (t.fold.validation and plan.slots[t].fit in self._statuses for t in trials)
+        return bool(trials) and all(ended)
+
+    def _execute(self, plan: Plan) -> None:
+        missing = [fit for fit in plan.fits if fit not in self._statuses and not self._reuse(fit)]
+        if not missing or self._executor is None:
             return
-        trials_of, hear = plan.fits_of(self.plan), listener.get()
-        with hear.task(f"{self.experiment.source.stem}: {doing}", len(missing), "fit") as advance:
+        hear = listener.get()
+        doing = "tuning" if any(fit.fold.validation for fit in missing) else "fitting"
+        with hear.task(f"{self._experiment.source.stem}: {doing}", len(missing), "fit") as advance:
 
             def finish(fit: Fit, result: Outcome | Failure) -> None:
                 if isinstance(result, Failure):
-                    self.status[fit], self.failures[fit] = "failed", result
-                    hear.say(f"A fit of {trials_of[fit][0].variant.label} failed. Going on.")
+                    self._statuses[fit], self._errors[fit] = "failed", result.message
+                    hear.say(f"A fit of {plan.fits[fit][0].variant.label} failed. Going on.")
                 else:
                     self._cache.put(fit, result)
-                    self.status[fit] = "done"
+                    self._shelf.add(fit, result)
+                    self._statuses[fit] = "done"
                 advance(1)
 
-            executor.run(missing, finish, one_at_a_time=self.config.timing)
+            self._executor.run(missing, finish, one_at_a_time=self._config.timing)
 
-    def _choose(self) -> None:
-        """Score the candidates on their validation ratings, and plan each winner's refit."""
-        metric = METRICS[self.config.tuning.metric]
-        fits_by_part: dict[Part, dict[Fit, list[Trial]]] = defaultdict(dict)
-        for fit, trials in plan.fits_of(self.plan).items():
-            if fit.part.validation:
-                fits_by_part[fit.part][fit] = trials
+    def _reuse(self, fit: Fit) -> bool:
+        """Take the fit from the cache, if it is there and may be used."""
+        if self._fresh or (outcome := self._cache.get(fit)) is None:
+            return False
+        self._shelf.add(fit, outcome)
+        self._statuses[fit] = "cached"
+        return True
 
-        def score(part: Part) -> None:
-            holdout = self.experiment.holdout(part)
-            for fit, trials in fits_by_part[part].items():
-                if outcome := self.outcome(fit):
-                    for trial in trials:
-                        evidence = outcome.evidence(holdout, self.plan[trial].step)
-                        terms = metric.terms(evidence, self.config.top_n[0])
-                        self.validation_scores[trial] = metric.value(terms)
+    def _validate(self, plan: Plan) -> dict[Trial, float]:
+        """The score of each candidate whose fit worked, on its validation fold."""
+        metric, top_n = METRICS[self._config.tuning.metric], self._config.top_n[0]
+        fits_on: dict[FoldKey, list[Fit]] = defaultdict(list)
+        for fit in plan.fits:
+            if fit.fold.validation and self._statuses.get(fit) in ("done", "cached"):
+                fits_on[fit.fold].append(fit)
+        scores = {}
 
-        spread(score, fits_by_part)
-        rivals: dict[tuple[Variant, Part], list[Trial]] = defaultdict(list)
-        for trial in self.plan:
-            if trial in self.validation_scores:
-                rivals[trial.variant, trial.part].append(trial)
-        sign = -1 if metric.higher_is_better else 1
-        for group in rivals.values():
-            losses = [sign * self.validation_scores[trial] for trial in group]
-            self.winners.append(group[np.argsort(losses, kind="stable")[0]])  # NaN sorts last
-        refits = [Trial(won.variant, Part(won.part.split), won.tuned) for won in self.winners]
-        self.plan |= plan.plan(self.config, refits)
+        def score(key: FoldKey) -> None:
+            holdout = self._experiment.holdout(key)
+            for fit in fits_on[key]:
+                outcome = self._shelf[fit]
+                for trial in plan.fits[fit]:
+                    answers = outcome.answers(holdout, plan.slots[trial].step)
+                    scores[trial] = metric.value(metric.terms(answers, top_n))
 
-
-def _abridged(values: list[Any]) -> str:
-    return ",".join(values if len(values) <= 4 else [values[0], "...", values[-1]])
+        parallel_map(score, fits_on)
+        return scores

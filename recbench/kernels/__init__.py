@@ -5,7 +5,8 @@ from importlib import import_module
 from importlib.util import find_spec
 from typing import TYPE_CHECKING
 
-from recbench.core.errors import InputError, suggestion
+from recbench.core.errors import InputError
+from recbench.core.phrases import suggestion
 
 
 def usable_builds() -> list[str]:

@@ -39,16 +39,18 @@ cdef inline index collect(int32_t other, double* cells, index width, int32_t* ot
     return place + used
 
 
-def co_rating_sums(const int32_t[::1] users, const int64_t[::1] starts, const int32_t[::1] items,
-                   const double[::1] values, const int64_t[::1] rater_starts,
-                   const int32_t[::1] raters, const double[::1] rater_values,
+def co_rating_sums(const int32_t[::1] users, by_user, by_item,
                    const double[:, ::1] singularities, double relevant, double[:, ::1] cells,
                    int64_t[::1] ends, int32_t[::1] others, double[:, ::1] sums):
     """List, for each of `users`, the others who share an item, with their sums over those items.
 
-    `cells` is zeroed scratch, a row per rater. The lists need one spare place at their end.
+    `by_user` has their ratings and `by_item` the others', as `SparseRows`. `cells` is zeroed
+    scratch, a row per rater. The lists need one spare place at their end.
     With `singularities` (N and P per item), the sums are that measure's.
     """
+    cdef const int64_t[::1] starts = by_user.starts, rater_starts = by_item.starts
+    cdef const int32_t[::1] items = by_user.columns, raters = by_item.columns
+    cdef const double[::1] values = by_user.values, rater_values = by_item.values
     cdef index row, n, m, first, count, visited, place = 0, room = sums.shape[1]
     cdef bint moments = singularities is None
     with nogil:

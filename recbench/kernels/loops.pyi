@@ -2,6 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recbench.core.arrays import Floats, Indices, Offsets, Reals, Singles
+from recbench.kernels.arguments import SparseRows, VoteRule
 
 FUNK_GROUP: int
 
@@ -10,20 +11,21 @@ class Relay:
     def close(self) -> None: ...
 
 def instruction_sets() -> list[str]: ...
+def are_sorted_pairs(users: Indices, items: Indices, n_users: int, n_items: int) -> bool: ...
 def count_groups(groups: Indices, counts: Offsets) -> None: ...
 def sum_groups(groups: Indices, values: Floats, sums: Floats) -> None: ...
 def regroup(
     groups: Indices,
     starts: Offsets,
     keys: Indices,
-    values: Floats,
+    values: Floats | None,
+    times: Floats | None,
     sorted_keys: Indices,
-    sorted_values: Floats,
+    sorted_values: Floats | None,
+    sorted_times: Floats | None,
 ) -> None: ...
 def sum_partners(starts: Offsets, partners: Indices, values: Floats, sums: Floats) -> None: ...
-def spread_to_partners(
-    starts: Offsets, partners: Indices, values: Floats, sums: Floats
-) -> None: ...
+def add_to_partners(starts: Offsets, partners: Indices, values: Floats, sums: Floats) -> None: ...
 def funk_levels(
     users: Indices,
     items: Indices,
@@ -99,12 +101,8 @@ def minimize_entries(
 ) -> None: ...
 def co_rating_sums(
     users: Indices,
-    starts: Offsets,
-    items: Indices,
-    values: Floats,
-    rater_starts: Offsets,
-    raters: Indices,
-    rater_values: Floats,
+    by_user: SparseRows,
+    by_item: SparseRows,
     singularities: Floats | None,
     relevant: float,
     cells: Floats,
@@ -113,42 +111,24 @@ def co_rating_sums(
     sums: Floats,
 ) -> None: ...
 def vote_on_pairs(
-    ends: Offsets,
-    neighbors: Indices,
-    weights: Floats,
-    step_of: Indices,
-    fixed: bool,
-    average: bool,
+    nearest: SparseRows,
     bases: Floats,
-    tally: Floats,
-    rater_starts: Offsets,
-    raters: Indices,
-    opinions: Floats,
+    rule: VoteRule,
+    values_by_item: SparseRows,
+    n_raters: int,
     pair_ends: Offsets,
     items: Indices,
-    scratch: Indices,
-    marks: NDArray[np.uint64],
     predictions: Floats,
 ) -> None: ...
 def vote_on_all(
-    ends: Offsets,
-    neighbors: Indices,
-    weights: Floats,
-    step_of: Indices,
-    fixed: bool,
-    average: bool,
+    nearest: SparseRows,
     bases: Floats,
-    tally: Floats,
-    starts: Offsets,
-    items: Indices,
-    opinions: Floats,
-    scratch: Indices,
+    rule: VoteRule,
+    values_by_user: SparseRows,
     predictions: Floats,
 ) -> None: ...
 def pack_neighbors(
-    ends: Offsets,
-    neighbors: Indices,
-    similarities: Floats,
+    found: SparseRows,
     selves: Indices,
     positive: bool,
     grid: float,
@@ -159,14 +139,13 @@ def pack_neighbors(
 def add_dot_products(
     users: Indices, items: Indices, user_factors: Reals, item_factors: Reals, scores: Floats
 ) -> None: ...
+def damp_scores(tile: Reals, centers: Floats, trust: Reals) -> None: ...
 def keep_best(
     tile: Reals,
     users: Indices,
     first_item: int,
     starts: Offsets,
     seen: Indices,
-    means: Floats,
-    trust: Reals,
     best_scores: Floats,
     best_items: Indices,
     covered: Offsets,

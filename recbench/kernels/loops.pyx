@@ -1,6 +1,6 @@
 """Every kernel, as one module that is compiled once per instruction set.
 
-Kernels release the GIL, write into arrays that the caller allocated, and accept read-only inputs.
+Kernels release the GIL, write their results into the caller's arrays, and accept read-only inputs.
 """
 
 include "machine.pxi"

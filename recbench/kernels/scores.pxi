@@ -1,4 +1,4 @@
-# Scoring pairs with factors, and keeping each user's best unseen items.
+# Scoring pairs with factors, damping scores, and keeping each user's best unseen items.
 
 from libc.math cimport INFINITY
 
@@ -23,6 +23,18 @@ def add_dot_products(const int32_t[::1] users, const int32_t[::1] items,
             for f in range(done, size):
                 product += user_factors[users[n], f] * item_factors[items[n], f]
             scores[n] += product
+
+
+def damp_scores(real[:, ::1] tile, const double[::1] centers, const real[::1] trust):
+    """Replace each score with center + (score - center) x trust, by its row and its column."""
+    cdef index row, j
+    cdef real center
+    cdef real* scores
+    with nogil:
+        for row in range(tile.shape[0]):
+            scores, center = &tile[row, 0], centers[row]
+            for j in range(tile.shape[1]):
+                scores[j] = (center - center * trust[j]) + scores[j] * trust[j]
 
 
 cdef inline bint worse(double score, int32_t item, double other, int32_t other_item) noexcept nogil:
@@ -63,26 +75,24 @@ cdef inline real lower_bound(const real* scores, index count, index wanted) noex
 
 
 def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
-              const int64_t[::1] starts, const int32_t[::1] seen, const double[::1] means,
-              const real[::1] trust, double[:, ::1] best_scores, int32_t[:, ::1] best_items,
-              int64_t[::1] covered):
+              const int64_t[::1] starts, const int32_t[::1] seen,
+              double[:, ::1] best_scores, int32_t[:, ::1] best_items, int64_t[::1] covered):
     """Offer each user's heap the unseen items of a tile of scores, which is used up.
 
-    An item enters with mean + (score - mean) x trust. `covered` counts the scores that are not NaN.
+    `covered` counts the scores that are not NaN.
     """
     cdef index row, n, j, start, size = best_scores.shape[1], count = tile.shape[1]
     cdef int32_t known
     cdef uint32_t hopeful
-    cdef real mean, bar
+    cdef real bar
     cdef real* scores
     with nogil:
         for row in range(users.shape[0]):
-            scores, mean, known = &tile[row, 0], means[users[row]], 0
+            scores, known = &tile[row, 0], 0
             for n in range(starts[users[row]], starts[users[row] + 1]):
                 if 0 <= seen[n] - first_item < count:
                     scores[seen[n] - first_item] = NAN
             for j in range(count):
-                scores[j] = (mean - mean * trust[j]) + scores[j] * trust[j]
                 known += scores[j] == scores[j]
             covered[row] += known
             bar = best_scores[row, 0]

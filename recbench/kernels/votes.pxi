@@ -1,8 +1,10 @@
 # Predictions from lists of neighbors, best first, for several neighborhood sizes at once.
 #
-# A neighbor's position is its place in the list (`fixed`) or among the item's raters.
-# `step_of[position]` is the smallest size that includes it; larger sizes add up the smaller.
-# `tally` is zeroed scratch: steps x items x (sum of weight x opinion, sum of |weight|).
+# `nearest` is a `SparseRows` of neighbors and their weights, and `rule` a `VoteRule`.
+# `tally` is steps x items x (sum of weight x value, sum of |weight|). A vote is added at the
+# smallest size that includes it, and larger sizes add up the smaller.
+
+import numpy as np
 
 from libc.math cimport NAN, rint
 
@@ -27,17 +29,22 @@ cdef inline void conclude(double[:, :, ::1] tally, index count, double base, bin
             tally[step, n, 0] = tally[step, n, 1] = 0
 
 
-def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const double[::1] weights,
-                  const int32_t[::1] step_of, bint fixed, bint average, const double[::1] bases,
-                  double[:, :, ::1] tally, const int64_t[::1] rater_starts,
-                  const int32_t[::1] raters, const double[::1] opinions,
+def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index n_raters,
                   const int64_t[::1] pair_ends, const int32_t[::1] items,
-                  int32_t[:, ::1] scratch, uint64_t[::1] marks, double[:, ::1] predictions):
+                  double[:, ::1] predictions):
     """Predict a few items per row, by looking up each item's raters in the row's list.
 
-    Marking their ranks in a bit set sorts them for free. `scratch` and `marks` come zeroed.
+    Marking their ranks in a bit set sorts them for free.
     """
+    cdef const int64_t[::1] ends = nearest.starts, rater_starts = values_by_item.starts
+    cdef const int32_t[::1] neighbors = nearest.columns, raters = values_by_item.columns
+    cdef const double[::1] weights = nearest.values, values = values_by_item.values
+    cdef const int32_t[::1] step_of = rule.step_of
+    cdef bint fixed = rule.fixed, average = rule.average
+    cdef double[:, :, ::1] tally = np.zeros((predictions.shape[0], np.diff(pair_ends).max(), 2))
+    cdef int32_t[:, ::1] scratch = np.zeros((3, n_raters + 1), dtype=np.int32)
     cdef int32_t[::1] rank_of = scratch[0], listed = scratch[1], rating_at = scratch[2]
+    cdef uint64_t[::1] marks = np.zeros(n_raters // 64 + 1, dtype=np.uint64)
     cdef index row, pair, first, n, count, rank, word, position, step
     cdef uint64_t bits
     cdef double weight
@@ -46,7 +53,7 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
             for n in range(ends[row], ends[row + 1]):
                 rank_of[neighbors[n]] = n - ends[row] + 1
             for pair in range(pair_ends[row + 1] - pair_ends[row]):
-                prefetch_row(rater_starts, raters, opinions,
+                prefetch_row(rater_starts, raters, values,
                              items[min(pair_ends[row] + pair + 1, items.shape[0] - 1)])
                 first, count = rater_starts[items[pair_ends[row] + pair]], 0
                 for n in range(first, rater_starts[items[pair_ends[row] + pair] + 1]):
@@ -63,7 +70,7 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
                         rank = 64 * word + lowest_bit(bits)
                         step = step_of[rank if fixed else position]
                         weight = weights[ends[row] + rank]
-                        tally[step, pair, 0] += weight * opinions[first + rating_at[rank]]
+                        tally[step, pair, 0] += weight * values[first + rating_at[rank]]
                         tally[step, pair, 1] += fabs(weight)
                         bits, position = bits & (bits - 1), position + 1
             conclude(tally, pair_ends[row + 1] - pair_ends[row], bases[row], average,
@@ -72,13 +79,17 @@ def vote_on_pairs(const int64_t[::1] ends, const int32_t[::1] neighbors, const d
                 rank_of[neighbors[n]] = 0
 
 
-def vote_on_all(const int64_t[::1] ends, const int32_t[::1] neighbors, const double[::1] weights,
-                const int32_t[::1] step_of, bint fixed, bint average, const double[::1] bases,
-                double[:, :, ::1] tally, const int64_t[::1] starts, const int32_t[::1] items,
-                const double[::1] opinions, int32_t[:, ::1] scratch, double[:, :, ::1] predictions):
+def vote_on_all(nearest, const double[::1] bases, rule, values_by_user,
+                double[:, :, ::1] predictions):
     """Predict every item for each row, by walking down its list through each neighbor's ratings."""
-    cdef int32_t[::1] heard = scratch[0], wanted = scratch[1]
+    cdef const int64_t[::1] ends = nearest.starts, starts = values_by_user.starts
+    cdef const int32_t[::1] neighbors = nearest.columns, items = values_by_user.columns
+    cdef const double[::1] weights = nearest.values, values = values_by_user.values
+    cdef const int32_t[::1] step_of = rule.step_of
+    cdef bint fixed = rule.fixed, average = rule.average
     cdef index row, place, first, n, found, item, step, count = predictions.shape[2]
+    cdef double[:, :, ::1] tally = np.zeros((predictions.shape[0], count, 2))
+    cdef int32_t[::1] heard = np.empty(count, np.int32), wanted = np.empty(count, np.int32)
     cdef double weight
     with nogil:
         for row in range(ends.shape[0] - 1):
@@ -93,16 +104,18 @@ def vote_on_all(const int64_t[::1] ends, const int32_t[::1] neighbors, const dou
                     item = items[first + wanted[n]]
                     step = step_of[place - ends[row] if fixed else heard[item]]
                     heard[item] += 1
-                    tally[step, item, 0] += weight * opinions[first + wanted[n]]
+                    tally[step, item, 0] += weight * values[first + wanted[n]]
                     tally[step, item, 1] += fabs(weight)
             conclude(tally, count, bases[row], average,
                      &predictions[0, row, 0], predictions.shape[1] * count)
 
 
-def pack_neighbors(const int64_t[::1] ends, const int32_t[::1] neighbors,
-                   const double[::1] similarities, const int32_t[::1] selves, bint positive,
-                   double grid, int index_bits, int64_t[::1] kept_ends, int64_t[::1] keys):
+def pack_neighbors(found, const int32_t[::1] selves, bint positive, double grid, int index_bits,
+                   int64_t[::1] kept_ends, int64_t[::1] keys):
     """Pack each eligible neighbor into a key that sorts by falling similarity, then by index."""
+    cdef const int64_t[::1] ends = found.starts
+    cdef const int32_t[::1] neighbors = found.columns
+    cdef const double[::1] similarities = found.values
     cdef index row, n, kept = 0
     cdef double level, lowest = 1 if positive else -2 * grid
     with nogil:

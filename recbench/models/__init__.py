@@ -1,1 +1,1 @@
-"""The models: one file each, and one table of their names in `registry`."""
+"""The classes to build a model on, the registry of names, and the built-in families."""

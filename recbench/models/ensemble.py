@@ -5,15 +5,21 @@ from collections.abc import Sequence
 import numpy as np
 from pydantic import Field, field_validator
 
+from recbench.contract import settings
+from recbench.contract.rating_predictor import predicts_ratings
+from recbench.contract.recommender import Recommender
+from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape, whole_rows
+from recbench.contract.scoring import catalog_scorer, score_pairs
+from recbench.contract.training import folded_in
 from recbench.core.arrays import Floats, Indices, Reals, ratio
 from recbench.core.table import Row
-from recbench.core.threads import spread
-from recbench.datasets.ratings import Ratings
-from recbench.models import registry, settings
+from recbench.core.threads import parallel_map
+from recbench.data.pairs import Pairs
+from recbench.data.ratings import Ratings
+from recbench.models import registry
 from recbench.models.base import Model
-from recbench.models.factors import FactorModel
-from recbench.models.ranking import Scorer, Steps
 from recbench.models.settings import NestedModel
+from recbench.serving.served import Served
 
 
 class Ensemble(Model):
@@ -37,7 +43,7 @@ class Ensemble(Model):
         @classmethod
         def _predict_ratings(cls, members: list[NestedModel]) -> list[NestedModel]:
             for member in members:
-                if registry.build(member).ranks_only:
+                if not predicts_ratings(registry.build(member)):
                     raise ValueError(f"this {member['model']} only ranks, so it has no mean.")
             return members
 
@@ -52,43 +58,50 @@ class Ensemble(Model):
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         seed = int(rng.integers(2**32))
-        self.members = spread(
+        self.members = parallel_map(
             lambda entry: entry[1].fit(train, seed=seed, split=entry[0]),
             enumerate(self._unfitted()),
         )
 
     def adopt(self, newcomers: Ratings) -> None:
-        self.members = [member.fold_in(newcomers) for member in self.members]
+        self.members = [folded_in(member, newcomers) for member in self.members]
 
-    def estimate(self, users: Indices, items: Indices) -> Floats:
-        return _mean([m.filled(m.estimate(users, items), users, items) for m in self.members])
+    def make_scorer(self, steps: Steps) -> Scorer:
+        return MeanScorer(self.members, self.train.n_items)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
-        return _mean(
-            [m.filled(m.estimate_unknown(users, items), users, items) for m in self.members]
-        )
-
-    def scorer(self, users: Indices, steps: Steps) -> Scorer:
-        scorers = [(member, member.scorer(users, steps)) for member in self.members]
-        items = np.arange(self.train.n_items, dtype=np.int32)
-        return lambda rows, columns: _mean(
-            [m.filled(s(rows, columns), users[rows, None], items[columns]) for m, s in scorers]
-        )
-
-    def tile_shape(self, n_users: int, cells: int) -> tuple[int, int]:
-        """Factors suit any shape. If the other members disagree, large tiles suit them fairly."""
-        choosy = [m for m in self.members if not isinstance(m, FactorModel)] or self.members
-        shapes = {member.tile_shape(n_users, cells) for member in choosy}
-        return shapes.pop() if len(shapes) == 1 else super().tile_shape(n_users, 16 * cells)
+        scores: Floats = MeanScorer(self.members, self.train.n_items).pairs(Pairs(users, items))[0]
+        return scores
 
     def parts(self, user: int, item: int) -> list[Row]:
-        pair = np.array([[user], [item]], dtype=np.int32)
-        scores = [(m.name, float(m.filled(m.estimate(*pair), *pair)[0])) for m in self.members]
+        scores = [
+            (m.name, score_pairs(m, Pairs.of(user, item)).scores.item()) for m in self.members
+        ]
         scores = [(name, score) for name, score in scores if not np.isnan(score)]
         return [{"part": n, "contribution": s / len(scores), "score": s} for n, s in scores]
 
-    def _unfitted(self) -> list[Model]:
+    def _unfitted(self) -> list[Served]:
         return list(map(registry.build, self.settings.members * self.settings.repeats))
+
+
+class MeanScorer(Scorer):
+    """The mean of the members' scores, each after its own fallback."""
+
+    def __init__(self, members: Sequence[Recommender], n_items: int) -> None:
+        self._members, self._n_items = members, n_items
+
+    def pairs(self, pairs: Pairs) -> Floats:
+        return _mean([score_pairs(member, pairs).scores for member in self._members])
+
+    def catalog(self, users: Indices) -> TileScores:
+        tiles = [catalog_scorer(member).catalog(users) for member in self._members]
+        return lambda rows, columns: _mean([score(rows, columns) for score in tiles])
+
+    def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
+        """If the members disagree, large tiles suit them all fairly."""
+        shapes = {catalog_scorer(member).tile_shape(n_users, cells) for member in self._members}
+        wanted = shapes - {None} or shapes
+        return wanted.pop() if len(wanted) == 1 else whole_rows(self._n_items, 16 * cells)
 
 
 def _mean(scores: Sequence[Reals]) -> Floats:

@@ -1,35 +1,24 @@
-"""The settings that all models have, and the kinds of setting that several share."""
+"""The kinds of setting that several models share."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
 
-from recbench.core.settings import Schema
+from recbench.contract.recommender import Recommender, own_name
 from recbench.models import registry
 
 
-class Settings(Schema):
-    """The base of every model's settings."""
-
-    fallback: Literal["none", "user-mean", "item-mean", "baseline"] = Field(
-        default="none", description="What to predict where the model abstains"
-    )
-    support_damping: float = Field(
-        default=20, ge=0, description="In lists, an item with this many ratings is half trusted"
-    )
-    seed: int | None = Field(default=None, ge=0, description="Replaces the experiment's seed")
-
-
-def _described(model: Any) -> Any:
+def described(model: Any) -> Any:
     """A nested model, given as a name, a mapping or an object, with its defaults filled in."""
-    if isinstance(model, str):
-        model = {"model": model}
-    if isinstance(model, dict):
-        model = registry.build(model)
-    return getattr(model, "description", model)
+    if not isinstance(model, Recommender):
+        written = registry.long_form(model)
+        return registry.build(written).description if isinstance(written, dict) else written
+    if registry.model_class(name := own_name(type(model))) is not type(model):
+        raise ValueError(f"another class has since taken the name '{name}'. Give each its own.")
+    return model.description
 
 
-NestedModel = Annotated[dict[str, Any], BeforeValidator(_described)]
+NestedModel = Annotated[dict[str, Any], BeforeValidator(described)]
 Factors = Annotated[int, Field(ge=1, le=10_000, description="Number of factors")]
 Epochs = Annotated[int, Field(ge=1, le=10**7, description="Most passes over the ratings")]
 Rate = Annotated[

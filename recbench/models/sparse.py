@@ -3,7 +3,7 @@
 from scipy.sparse import csr_array
 
 from recbench.core.arrays import Floats
-from recbench.datasets.ratings import Ratings
+from recbench.data.ratings import Ratings
 
 
 def as_sparse(ratings: Ratings, values: Floats) -> csr_array:

@@ -1,1 +1,1 @@
-"""Figures, tables, pages and verdicts, made from stored results alone."""
+"""The ranking table, figures and page. They are made from results, never from a model."""

@@ -10,20 +10,20 @@ import yaml
 from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.statistics import CONFIDENCE
-from recbench.experiment.results import MAX_COMPARED, Results
 from recbench.report import wording
-from recbench.report.charts import Chart, by_ratings
-from recbench.report.figures import BREAKDOWN_FIGURES, TIME_FIGURE
-from recbench.report.ranking import RankingTable, ranked
-from recbench.report.variants import (
+from recbench.report.charts.chart import Chart, by_ratings
+from recbench.report.charts.selection import BREAKDOWN_FIGURES, TIME_FIGURE
+from recbench.report.ranking_table import RankingTable, ranked
+from recbench.report.summaries import (
     SIGNIFICANCE,
     TIME_TITLES,
     Measure,
     asked_measures,
     paired_tests,
-    variants_of,
+    summaries_of,
 )
 from recbench.report.wording import Sheet
+from recbench.results.tables import MAX_COMPARED, Results
 
 
 def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], folder: Path) -> str:
@@ -38,10 +38,10 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    config = results.run["config"]
-    metrics = dict.fromkeys([*config["metrics"], *(row["metric"] for row in results.summary)])
+    config = results.manifest.config
+    metrics = dict.fromkeys([*config.metrics, *(row["metric"] for row in results.summary)])
     return environment.get_template("page.html.jinja").render(
-        results.run,
+        dict(results.manifest),
         data_name=wording.data_name(results),
         failures=results.failures,
         ranking=table,
@@ -55,7 +55,10 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         times=_times(results),
         breakdowns={by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
         config_yaml=yaml.safe_dump(
-            config, sort_keys=False, allow_unicode=True, default_flow_style=None
+            config.model_dump(mode="json"),
+            sort_keys=False,
+            allow_unicode=True,
+            default_flow_style=None,
         ),
         confidence=f"{CONFIDENCE:.0%}",
         significance=SIGNIFICANCE,
@@ -65,8 +68,8 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
 
 def _pairs(results: Results, measure: Measure) -> Sheet:
     """Each pair with its better model first, in the order of the ranking."""
-    order = sorted(variants_of(results), key=lambda variant: variant.loss(measure))
-    places = {variant.name: place for place, variant in enumerate(order)}
+    order = sorted(summaries_of(results), key=lambda summary: summary.loss(measure))
+    places = {summary.name: place for place, summary in enumerate(order)}
     rows = []
     for test in paired_tests(results, measure).values():
         names = [test["first"], test["second"]]
@@ -82,17 +85,17 @@ def _pairs(results: Results, measure: Measure) -> Sheet:
 
 def _chosen(results: Results) -> Sheet:
     """What tuning chose, and in how many splits."""
-    models = results.run["config"]["models"]
+    config = results.manifest.config
     wins: dict[tuple[str, str, str], Counter[str]] = defaultdict(Counter)
     for row in results.tuning:
-        for setting in models[row["label"]]["tune"] if row["chosen"] else ():
+        for setting in config.tuned(row["label"]) if row["chosen"] else ():
             wins[row["label"], results.name(row), setting][as_text(row[setting]) or "null"] += 1
     rows = [
         [
             name,
             setting,
             ", ".join(f"{value} ({count})" for value, count in counts.most_common()),
-            ", ".join(as_text(value) or "null" for value in models[label]["tune"][setting]),
+            ", ".join(as_text(value) or "null" for value in config.tuned(label)[setting]),
         ]
         for (label, name, setting), counts in wins.items()
     ]
@@ -102,16 +105,16 @@ def _chosen(results: Results) -> Sheet:
 def _times(results: Results) -> Sheet:
     """Fastest first, saying which models no faster one matches."""
     first = asked_measures(results)[0]
-    working = [v for v in ranked(results, variants_of(results)) if v.estimate(first).value >= 0]
-    working.sort(key=lambda variant: variant.value("seconds"))
+    working = [s for s in ranked(results, summaries_of(results)) if s.estimate(first).value >= 0]
+    working.sort(key=lambda summary: summary.value("seconds"))
     rows = [
         [
-            variant.name,
-            wording.seconds(variant.value("seconds")),
-            wording.decimal(variant.estimate(first).value),
-            "yes" if all(variant.loss(first) < v.loss(first) for v in working[:place]) else "no",
+            summary.name,
+            wording.seconds(summary.value("seconds")),
+            wording.decimal(summary.estimate(first).value),
+            "yes" if all(summary.loss(first) < s.loss(first) for s in working[:place]) else "no",
         ]
-        for place, variant in enumerate(working)
+        for place, summary in enumerate(working)
     ]
     return Sheet(["Model", TIME_TITLES["seconds"], first.title, "Beats all faster ones"], rows)
 

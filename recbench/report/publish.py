@@ -2,17 +2,17 @@
 
 from pathlib import Path
 
-from recbench.experiment.results import Results
-from recbench.report.figures import charts_of
+from recbench.report.charts.selection import charts_of
 from recbench.report.page import page
-from recbench.report.ranking import ranking
+from recbench.report.ranking_table import ranking
 from recbench.report.typesetting import ranking_latex, ranking_markdown
+from recbench.results.tables import Results
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write the figures, the ranking tables and report.html into `folder`."""
     if charts := charts_of(results):
-        from recbench.report.drawing import draw
+        from recbench.report.charts.drawing import draw
 
         draw(charts, results, folder)
     table = ranking(results)

@@ -5,7 +5,7 @@ import textwrap
 import unicodedata
 from collections.abc import Sequence
 
-from recbench.report.ranking import Cell, RankingTable
+from recbench.report.ranking_table import Cell, RankingTable
 
 _MARKDOWN_SPECIAL = re.compile(r"[\\`*\[\]<>|&$~#]|(?<![^\W_])_|_(?![^\W_])")
 _GREEK = (

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from math import floor, isnan, log10
 from typing import NamedTuple
 
-from recbench.experiment.results import Results
+from recbench.results.tables import Results
 
 
 class Sheet(NamedTuple):
@@ -15,8 +15,8 @@ class Sheet(NamedTuple):
 
 
 def data_name(results: Results) -> str:
-    data = results.run["data"]
-    return f"{data['name']} (synthetic data)" if data["synthetic"] else str(data["name"])
+    data = results.manifest.data
+    return f"{data.name} (synthetic data)" if data.synthetic else data.name
 
 
 def decimal(value: float, digits: int = 4) -> str:

@@ -11,7 +11,7 @@ from pytest import approx
 from support import COMMAND, cli, csv_rows, write_config
 
 import recbench
-from recbench.models.registry import BUILT_IN
+from recbench.models.built_in import BUILT_IN
 
 
 @pytest.fixture

@@ -2,11 +2,12 @@ import numpy as np
 import pytest
 from pytest import approx
 from sklearn.metrics import ndcg_score, root_mean_squared_error
-from support import all_scores, evidence, from_matrix, from_rows, made_up, measure, to_matrix
+from support import all_scores, answers, from_matrix, from_rows, made_up, measure, to_matrix
 
 import recbench
+from recbench.contract.scoring import top_lists
+from recbench.contract.top_n import NO_ITEM
 from recbench.evaluation.breakdown import breakdown
-from recbench.models.ranking import NO_ITEM, rank
 
 GAP = np.nan
 
@@ -17,8 +18,8 @@ def fitted():
     is_test = np.random.default_rng(0).random(len(data)) < 0.4
     train, test = data.select(~is_test), data.select(is_test)
     model = recbench.BiasedMF(support_damping=0).fit(train)
-    lists = rank(model, np.unique(test.users), 10).items[0]
-    found = evidence(data, model.estimate(test.users, test.items), is_test, lists=lists)
+    lists = top_lists(model, np.unique(test.users), 10).items[0]
+    found = answers(data, model.estimate(test.users, test.items), is_test, lists=lists)
     return found, to_matrix(train), to_matrix(test), all_scores(model)
 
 
@@ -34,21 +35,21 @@ def test_ndcg_agrees_with_scikit_learn(fitted, kind, n):
 
 def test_rmse_agrees_with_scikit_learn(fitted):
     found, *_ = fitted
-    theirs = root_mean_squared_error(found.holdout.test.values, found.scores.clip(1, 5))
+    theirs = root_mean_squared_error(found.holdout.test.values, found.predictions.scores.clip(1, 5))
     assert measure("rmse", found) == approx(theirs)
 
 
 def test_errors_are_clipped_and_leave_out_abstentions():
-    found = evidence(from_rows("a,x,5 a,y,1 a,z,3 b,x,2 c,x,4"), [9, 3, GAP, 3, GAP])
+    found = answers(from_rows("a,x,5 a,y,1 a,z,3 b,x,2 c,x,4"), [9, 3, GAP, 3, GAP])
     assert measure("mae", found) == approx(1)
     assert measure("user_rmse", found) == approx((2**0.5 + 1) / 2)
     assert measure("test_coverage", found) == approx(3 / 5)
-    assert np.isnan(measure("rmse", evidence(from_rows("a,x,5"), [GAP])))
+    assert np.isnan(measure("rmse", answers(from_rows("a,x,5"), [GAP])))
 
 
 def test_f1_is_per_user_and_an_empty_list_scores_zero():
     data = from_rows("a,x,5 a,y,1 a,z,4 a,w,4 b,x,5 c,x,1")
-    found = evidence(data, [GAP, 5, 4, 3, GAP, 3])  # in the order a: w, x, y, z
+    found = answers(data, [GAP, 5, 4, 3, GAP, 3])  # in the order a: w, x, y, z
     assert measure("rated_precision", found, 2) == approx((1 / 2 + 0) / 2)
     assert measure("rated_recall", found, 2) == approx((1 / 3 + 0) / 2)
     assert measure("rated_f1", found, 2) == approx((2 / (2 + 3) + 0) / 2)
@@ -57,7 +58,7 @@ def test_f1_is_per_user_and_an_empty_list_scores_zero():
 def test_share_and_novelty_of_short_lists():
     data = from_matrix([[5, 3, GAP, GAP], [4, GAP, 5, GAP], [2, 1, GAP, 1]])
     is_test = [0, 1, 0, 1, 0, 0, 0]
-    found = evidence(data, [3, 3], is_test, lists=np.array([[1, 2], [1, NO_ITEM]]))
+    found = answers(data, [3, 3], is_test, lists=np.array([[1, 2], [1, NO_ITEM]]))
     assert measure("catalog_share", found, 2) == 2 / 4
     assert measure("catalog_share", found, 1) == 1 / 4
     assert measure("novelty", found, 2) == approx((1 + 2 + 1) / 3)
@@ -66,6 +67,6 @@ def test_share_and_novelty_of_short_lists():
 
 def test_breakdown_by_training_ratings():
     data = from_rows("a,x,5 a,y,1 b,x,3")
-    rows = list(breakdown([evidence(data, [2, 5], [0, 1, 1])]))
+    rows = list(breakdown([answers(data, [2, 5], [0, 1, 1]).predictions]))
     found = [(row["by"], row["from"], row["to"], row["mae"]) for row in rows]
     assert found == [("user", 0, 0, 2), ("user", 1, 4, 1), ("item", 0, 0, 1), ("item", 1, 4, 2)]

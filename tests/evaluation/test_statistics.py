@@ -5,7 +5,7 @@ import pytest
 from numpy.testing import assert_allclose
 from pytest import approx
 from scipy import stats
-from support import evidence, from_matrix, made_up, measure
+from support import answers, from_matrix, made_up, measure
 
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.statistics import holm, interval, paired
@@ -16,7 +16,7 @@ DATA = made_up(users=150, items=30)
 def noisy(rng, spread=0.7):
     """A model whose errors, as real ones do, go together within a user."""
     errors = rng.normal(0, spread, len(DATA)) + rng.normal(0, 0.4, DATA.n_users)[DATA.users]
-    return evidence(DATA, DATA.values + errors)
+    return answers(DATA, DATA.values + errors)
 
 
 def adjusted_p_values(models):
@@ -73,8 +73,8 @@ def test_repeating_a_split_adds_no_confidence():
 def test_models_are_compared_on_the_ratings_that_both_predicted():
     data = from_matrix([[1, 5], [2, 5], [3, 5]])
     shy, bold = (
-        evidence(data, [1, np.nan, 2, np.nan, 3, np.nan]),
-        evidence(data, [1, 1, 2, 1, 3, 2]),
+        answers(data, [1, np.nan, 2, np.nan, 3, np.nan]),
+        answers(data, [1, 1, 2, 1, 3, 2]),
     )
     found = paired(METRICS["mae"], None, [shy.shared_with(bold)], [bold.shared_with(shy)])
     assert (found.difference, found.p_value, found.users) == (0, 1, 3)

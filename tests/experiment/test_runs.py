@@ -14,9 +14,9 @@ from support import csv_rows, made_up, write_config, write_ratings
 import recbench
 from recbench import InputError
 from recbench.api import Batch, Options
-from recbench.experiment import executors
-from recbench.experiment.chosen import chosen_settings
-from recbench.experiment.folder import ResultsFolder
+from recbench.experiment.executors.local import Local
+from recbench.results.best_settings import final_settings
+from recbench.results.folder import ResultsFolder
 
 MODELS = {
     "k-NN": {"model": "user-knn", "k": [2, 10]},
@@ -27,7 +27,7 @@ DIVERGES = {"model": "biased-mf", "learning_rate": 9}
 
 
 def statuses(results):
-    return {fit["status"] for fit in results.run["fits"]}
+    return {fit.status for fit in results.manifest.fits}
 
 
 def contents(folder):
@@ -43,9 +43,9 @@ def test_the_tables(workdir):
     )
     assert len(results.metrics) == 5 * 2 * 4
     assert results == recbench.Results.read(folder)
-    assert sorted(contents(folder)) == results.run["files"]
+    assert sorted(contents(folder)) == results.manifest.files
     predictions = csv_rows((folder / "predictions.csv").read_text())
-    assert len(predictions) == 5 * results.run["data"]["ratings"]
+    assert len(predictions) == 5 * results.manifest.data.ratings
     mine = [p for p in predictions if (p["k"], p["split"]) == ("2", "1") and p["prediction"]]
     [row] = [r for r in results.metrics if (r["k"], r["split"], r["metric"]) == (2, 1, "mae")]
     errors = [abs(float(p["rating"]) - float(p["prediction"])) for p in mine]
@@ -65,7 +65,7 @@ def test_tuning_picks_the_best_candidate_and_refits_it(workdir):
     results = recbench.run(write_config(workdir, models=MODELS, split="random"))
     best = min(results.tuning, key=lambda row: row["value"])
     assert [row["chosen"] for row in results.tuning] == [row is best for row in results.tuning]
-    settings = chosen_settings(results, "MF", {})
+    settings = final_settings(results.manifest, "MF", {})
     assert settings["regularization"] == best["regularization"]
     direct = recbench.run({"dataset": "ratings.csv", "split": "random", "models": {"MF": settings}})
     values = [[r["value"] for r in run.metrics if r["label"] == "MF"] for run in (results, direct)]
@@ -74,7 +74,7 @@ def test_tuning_picks_the_best_candidate_and_refits_it(workdir):
 
 def test_a_winner_at_the_edge_of_its_grid_is_noted(workdir):
     models = {"K": {"model": "user-knn", "tune": {"k": [1, 2, 8]}}}
-    [note] = recbench.run(write_config(workdir, models=models)).run["notes"]
+    [note] = recbench.run(write_config(workdir, models=models)).manifest.notes
     assert "k = 8 won in 2 of 2 splits, at the edge" in note
 
 
@@ -94,7 +94,7 @@ def test_a_rerun_does_only_what_is_new(workdir):
     assert statuses(recbench.run(config, fresh=True)) == {"done"}
     assert statuses(recbench.run(config, overrides=["timing=true"])) == {"done"}
     other = write_config(workdir, "other", models=MODELS | {"B": "baseline"}, metrics=["rated_f1"])
-    assert {f["label"] for f in recbench.run(other).run["fits"] if f["status"] == "done"} == {"B"}
+    assert {f.label for f in recbench.run(other).manifest.fits if f.status == "done"} == {"B"}
 
 
 @pytest.mark.parametrize(
@@ -133,11 +133,9 @@ def test_a_damaged_entry_is_redone(workdir, private_cache, damage):
 
 
 def test_the_cache_may_be_deleted_during_a_run(workdir, private_cache, monkeypatch):
-    config, run = write_config(workdir, models=MODELS), executors.Local.run
+    config, run = write_config(workdir, models=MODELS), Local.run
     first = recbench.run(config)
-    monkeypatch.setattr(
-        executors.Local, "run", lambda *a, **k: (run(*a, **k), shutil.rmtree(private_cache))
-    )
+    monkeypatch.setattr(Local, "run", lambda *a, **k: (run(*a, **k), shutil.rmtree(private_cache)))
     assert recbench.run(config, fresh=True).metrics == first.metrics
 
 
@@ -212,7 +210,7 @@ def test_a_rerun_replaces_its_own_files_and_no_others(workdir):
     folder = workdir / "results/study"
     (folder / "notes.txt").write_text("mine")
     results = recbench.run(write_config(workdir, seed=1))
-    assert sorted(contents(folder)) == sorted([*results.run["files"], "notes.txt"])
+    assert sorted(contents(folder)) == sorted([*results.manifest.files, "notes.txt"])
     assert "predictions.csv" not in contents(folder)
 
     (folder / "predictions.csv").write_text("mine too")
@@ -228,7 +226,7 @@ def test_another_configs_results_need_overwrite(workdir):
     other = write_config(workdir / "elsewhere", dataset="../ratings.csv")
     with pytest.raises(InputError, match=r"another config \(study.yaml\).*--overwrite"):
         recbench.run(other)
-    assert recbench.run(other, overwrite=True).run["source"]["file"] == "../../elsewhere/study.yaml"
+    assert recbench.run(other, overwrite=True).manifest.source.file == "../../elsewhere/study.yaml"
 
 
 def test_two_runs_cannot_share_a_folder(workdir):
@@ -284,7 +282,7 @@ def test_nested_models_can_be_swept_and_tuned(workdir):
     }
     results = recbench.run(write_config(workdir, models=models, figures=None))
     assert "Near (base=als)" in map(results.name, results.summary)
-    assert chosen_settings(results, "Mean", {})["members"] == ["als", "baseline"]
+    assert final_settings(results.manifest, "Mean", {})["members"] == ["als", "baseline"]
 
 
 def test_a_plugin_may_have_required_and_optional_switches(workdir):
@@ -322,5 +320,5 @@ def test_a_model_cannot_change_the_ratings_that_others_train_on(array):
 def test_a_win_for_popularity_is_pointed_out():
     models = {"Popular": "popularity", "Flat": {"model": "baseline", "effects": "none"}}
     config = {"dataset": "synthetic-100k", "split": "random", "metrics": ["rmse", "catalog_ndcg"]}
-    [note] = recbench.run(config | {"models": models}).run["notes"]
+    [note] = recbench.run(config | {"models": models}).manifest.notes
     assert "most rated items beats every model on catalog_ndcg" in note

@@ -7,9 +7,10 @@ from support import cut, rmse
 
 import recbench
 from recbench.models import registry
+from recbench.models.built_in import BUILT_IN
 
 JESTER = "jester/jester_ratings.csv"
-RATING_MODELS = [name for name in registry.BUILT_IN if name != "popularity"]
+RATING_MODELS = [name for name in BUILT_IN if name != "popularity"]
 
 
 @pytest.fixture
@@ -79,7 +80,7 @@ def test_the_change_stop_spares_a_factor_that_is_about_to_grow(real):
     fits = [
         recbench.FunkSVD(factors=2, epochs=5000, stop_change=change, **thesis)
         .fit(train)
-        .history()[1]
+        .training_log()[1]
         for change in (0, 0.001)
     ]
     assert 100 < fits[1]["epochs_run"] < 5000

@@ -3,7 +3,7 @@ import subprocess
 
 import pytest
 
-from recbench.report.ranking import ranking
+from recbench.report.ranking_table import ranking
 from recbench.report.typesetting import latex, markdown, ranking_latex, ranking_markdown
 from recbench.report.wording import percent
 

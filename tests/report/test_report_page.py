@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 
-from recbench.experiment.source import ConfigSource
+from recbench.config.source import ConfigSource
 
 
 def page_of(made):
@@ -28,8 +28,8 @@ def test_the_page_needs_no_other_file(awkward):
 
 
 def test_the_page_tells_what_could_mislead(mixed):
-    words, run = words_of(mixed), mixed.results.run
-    for text in (*mixed.results.failures, *run["notes"], *run["data"]["notes"]):
+    words, manifest = words_of(mixed), mixed.results.manifest
+    for text in (*mixed.results.failures, *manifest.notes, *manifest.data.notes):
         assert " ".join(text.split()) in words
     assert "edge of its grid" in words
     assert "These times are rough" in words
@@ -47,7 +47,7 @@ def test_the_config_on_the_page_is_the_one_that_ran(mixed, awkward, tmp_path):
         [shown] = re.findall(r'<pre id="config">(.*?)</pre>', page_of(made), re.DOTALL)
         (tmp_path / "again.yaml").write_text(html.unescape(shown), encoding="utf-8")
         again = ConfigSource(tmp_path / "again.yaml").config.model_dump(mode="json")
-        assert again == made.results.run["config"]
+        assert again == made.results.manifest.config.model_dump(mode="json")
 
 
 def test_plot_redraws_the_same_bytes(awkward, command, tmp_path):

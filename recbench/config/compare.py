@@ -1,0 +1,86 @@
+"""The config that `recbench compare` writes: a sensible protocol for any dataset."""
+
+import re
+from pathlib import Path
+from typing import Any
+
+import yaml
+
+from recbench.core.errors import InputError
+from recbench.core.files import relative, replacing
+from recbench.data.ratings import Ratings
+from recbench.data.spec import PATH_KEYS, DatasetSpec
+
+MOST_RATINGS_TO_FOLD = 3_000_000
+MOST_NEIGHBOR_WORK = 3e10
+"""A k-NN model's lists for the whole catalog take about (users or items) x ratings steps."""
+
+
+def write_compare_config(spec: DatasetSpec, data: Ratings, out: Path, overwrite: bool) -> Path:
+    name = spec.name or re.sub(r"[^\w-]+", "_", Path(str(spec.path)).name.partition(".")[0])
+    path = out / f"compare-{name}.yaml"
+    text = compare_config(seen_from(out, spec), data)
+    if path.exists() and path.read_text("utf-8", "replace") != text and not overwrite:
+        raise InputError(
+            f"{path} has been edited, or was written for other data or options. Give another "
+            "--out, or replace it with --overwrite. `recbench run` runs it as it is."
+        )
+    out.mkdir(parents=True, exist_ok=True)
+    with replacing(path) as draft:
+        draft.write_text(text, encoding="utf-8")
+    return path
+
+
+def compare_config(dataset: dict[str, Any], data: Ratings) -> str:
+    # Penalties grow with the spread of the ratings. The scale gives it without a look at them.
+    spread = (data.scale[1] - data.scale[0]) / 4
+
+    def penalties(*usual: float) -> dict[str, list[float]]:
+        return {"regularization": [float(f"{value * spread:.3g}") for value in usual]}
+
+    def neighbors(model: str) -> dict[str, Any]:
+        return {"model": model, "fallback": "baseline", "tune": {"k": [5, 10, 20, 40, 80, 160]}}
+
+    models: dict[str, dict[str, Any]] = {
+        "Popularity": {"model": "popularity"},
+        "Baseline": {"model": "baseline"},
+        "User k-NN": neighbors("user-knn"),
+        "Item k-NN": neighbors("item-knn"),
+        "Funk SVD": {"model": "funk-svd", "factors": 20, "tune": penalties(0.025, 0.05, 0.1)},
+        "Biased MF": {
+            "model": "biased-mf",
+            "bias_regularization": 0.05,
+            "tune": penalties(0.025, 0.04, 0.065, 0.1),
+        },
+        "ALS": {
+            "model": "als",
+            "penalty": "per-root",
+            "bias_regularization": 1,
+            "tune": penalties(0.8, 1.1, 1.5, 2),
+        },
+        "Bayesian MF": {"model": "bayesian-mf"},
+    }
+    header = "# Written by `recbench compare`. Edit it, and run it with `recbench run`.\n"
+    for label, rows in (("User k-NN", data.n_users), ("Item k-NN", data.n_items)):
+        if rows * len(data) > MOST_NEIGHBOR_WORK:
+            del models[label]
+            header += f"# {label} is left out: at this size its lists would take too long.\n"
+    few = len(data) <= MOST_RATINGS_TO_FOLD
+    config = {
+        "title": f"Models compared on {data.origin.name}",
+        "dataset": dataset,
+        "split": {"kind": "kfold", "folds": 5} if few else {"kind": "random", "test": 0.1},
+        "seed": 0,
+        "models": models,
+        "tuning": {"metric": "rmse", "validation": 0.1},
+        "metrics": ["rmse", "mae", "catalog_ndcg", "catalog_precision", "catalog_share"],
+        "top_n": 10,
+    }
+    return header + yaml.safe_dump(
+        config, sort_keys=False, default_flow_style=None, allow_unicode=True
+    )
+
+
+def seen_from(folder: Path, spec: DatasetSpec) -> dict[str, Any]:
+    keys = spec.model_dump(mode="json", exclude_defaults=True)
+    return keys | {k: relative(Path(keys[k]).expanduser(), folder) for k in PATH_KEYS if k in keys}

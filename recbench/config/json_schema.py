@@ -1,0 +1,59 @@
+"""The JSON Schema of configs, with the short forms and sweeps that the validators accept."""
+
+from typing import Any, TypeAlias
+
+from recbench.config.entries import Range
+from recbench.config.schema import Config
+from recbench.data.catalog import DATASETS
+from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.splits import KINDS
+from recbench.models import registry
+
+Json: TypeAlias = dict[str, Any]
+
+
+def config_schema() -> Json:
+    schema = Config.model_json_schema()
+    keys, definitions = schema["properties"], schema["$defs"]
+    del definitions["Split"]
+    definitions["Range"] = Range.model_json_schema()
+    definitions["Tuning"]["properties"]["metric"]["enum"] = list(METRICS)
+    splits = [kind.model_json_schema() | {"required": ["kind"]} for kind in KINDS.values()]
+    models = [{"enum": registry.model_names()}, *map(_model, registry.model_names())]
+    forms = {
+        "dataset": [{"enum": list(DATASETS)}, {"type": "string"}, {"$ref": "#/$defs/DatasetSpec"}],
+        "split": [{"enum": list(KINDS)}, *splits],
+        "metrics": _one_or_more({"enum": list(METRICS)}),
+        "top_n": _one_or_more({"type": "integer", "minimum": 1}),
+    }
+    for key, choices in forms.items():
+        keys[key] = {"description": keys[key]["description"], "anyOf": choices}
+    keys["models"]["additionalProperties"] = {"anyOf": models}
+    return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
+
+
+def _model(name: str) -> Json:
+    settings = {
+        key: {"description": field.pop("description", ""), "anyOf": _one_or_more(_nestable(field))}
+        for key, field in registry.model_class(name)
+        .Settings.model_json_schema()["properties"]
+        .items()
+    }
+    tune = {"type": "object", "propertyNames": {"enum": list(settings)}}
+    return {
+        "type": "object",
+        "properties": {"model": {"const": name}, **settings, "tune": tune},
+        "required": ["model"],
+        "additionalProperties": False,
+    }
+
+
+def _nestable(field: Json) -> Json:
+    """A nested model may be given by its name alone."""
+    if "items" in field:
+        return field | {"items": _nestable(field["items"])}
+    return field | {"type": ["object", "string"]} if field.get("type") == "object" else field
+
+
+def _one_or_more(value: Json) -> list[Json]:
+    return [value, {"type": "array", "items": value}, {"$ref": "#/$defs/Range"}]

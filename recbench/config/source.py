@@ -1,0 +1,82 @@
+"""A config together with where it came from: its file, and the overrides laid on it."""
+
+import copy
+import hashlib
+import json
+import shlex
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+from recbench.config.overrides import override
+from recbench.config.schema import Config
+from recbench.config.yaml_source import MAX_BYTES, Document
+from recbench.core.errors import InputError, Key, SettingError
+from recbench.core.files import relative
+
+
+class ConfigSource:
+    """`config` is a YAML file or a mapping. Each override is `dotted.key=value`."""
+
+    def __init__(
+        self, config: str | Path | Mapping[str, Any], overrides: Sequence[str] = ()
+    ) -> None:
+        self.overrides = list(overrides)
+        self.path, self._document = None, None
+        if isinstance(config, Mapping):
+            values = copy.deepcopy(dict(config))
+        else:
+            self.path = Path(config)
+            self._document = Document(_read(self.path), str(self.path))
+            values = self._document.value
+        if not isinstance(values, dict):
+            raise InputError(f"{self.path}: not a config. `recbench init` writes examples.")
+        self.digest = hashlib.sha256(json.dumps(values, default=str).encode()).hexdigest()
+        self._overridden = {key: text for text in overrides for key in override(values, text)}
+        with self.located():
+            self.config = Config.parse(values)
+
+    @property
+    def stem(self) -> str:
+        return self.path.stem if self.path else "experiment"
+
+    def command(self, plugins: Sequence[Path]) -> str | None:
+        """The command that runs this config again, from the current folder."""
+        if self.path is None:
+            return None
+        words = ["recbench", "run", relative(self.path)]
+        words += [word for text in self.overrides for word in ("--set", text)]
+        words += [word for plugin in plugins for word in ("--plugin", relative(plugin))]
+        return shlex.join(words)
+
+    def folder_of(self, *key: str) -> Path:
+        """What a path under `key` is relative to: the config file, unless it was overridden."""
+        return Path() if self.path is None or self._override_of(key) else self.path.parent
+
+    @contextmanager
+    def located(self, *key: str) -> Iterator[None]:
+        """Add the file and line, or the override, to errors about what stands under `key`."""
+        try:
+            yield
+        except InputError as error:
+            if not isinstance(error, SettingError):
+                error = SettingError((), str(error))
+            error = error.within(*key)
+            if text := self._override_of(error.key):
+                raise InputError(f"--set {text}: {error}") from None
+            if self._document:
+                raise InputError(f"{self._document.where(error.key)}: {error}") from None
+            raise error from None
+
+    def _override_of(self, key: Key) -> str | None:
+        return next((text for at, text in self._overridden.items() if key[: len(at)] == at), None)
+
+
+def _read(path: Path) -> bytes:
+    try:
+        with path.open("rb") as file:
+            return file.read(MAX_BYTES + 1)
+    except OSError as error:
+        advice = "`recbench init` writes the shipped configs."
+        raise InputError(f"{path}: cannot read this config ({error.strerror}). {advice}") from None

@@ -1,0 +1,152 @@
+"""The contract of every model: learn from interactions, and score items for users."""
+
+from collections.abc import Iterator
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias
+
+import numpy as np
+from typing_extensions import TypeVar
+
+from recbench.contract import settings
+from recbench.contract.scorers import AS_FITTED, PairScorer, RowScorer, Scorer, Steps
+from recbench.core.arrays import Floats, Indices, Reals
+from recbench.core.errors import FitError, InputError
+from recbench.core.table import Row
+from recbench.data.interactions import Interactions
+from recbench.data.pairs import Pairs
+
+Data = TypeVar("Data", bound=Interactions, default=Any)
+Side: TypeAlias = Literal["user", "item"]
+
+
+class Closeness(NamedTuple):
+    """How near all users, or all items, are to one of them. NaN is undefined."""
+
+    measure: Literal["similarity", "distance"]
+    values: Floats
+
+
+class Recommender(Generic[Data]):
+    """A way to rank a catalog. Users and items are indices from 0, and keywords are settings.
+
+    A model writes `learn` or `iterate`, and one of `estimate`, `score_items` and `make_scorer`.
+    Each of those three follows by default from the next, and the first that is replaced gives
+    all of the model's scores. So a subclass may replace one and call `super()` in it.
+    """
+
+    name: ClassVar[str] = "model"
+    Settings: ClassVar[type[settings.Settings]] = settings.Settings
+    settings: settings.Settings
+    train: Data
+    served_history: Data
+    """The interactions of the users whom it serves: `train`, or those that were folded in."""
+
+    def __init_subclass__(cls) -> None:
+        super().__init_subclass__()
+        if not issubclass(cls.Settings, settings.Settings):
+            raise TypeError("a model's Settings should be `class Settings(recbench.Settings)`.")
+
+    def __init__(self, **values: Any) -> None:
+        self.settings = self.Settings.parse(values)
+
+    def __repr__(self) -> str:
+        changed = self.settings.model_dump(exclude_defaults=True)
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in changed.items())})"
+
+    @property
+    def description(self) -> dict[str, Any]:
+        """The model as a config gives it, with every setting."""
+        return {"model": own_name(type(self)), **self.settings.model_dump(mode="json")}
+
+    # Learning.
+
+    def learn(self, train: Data, rng: np.random.Generator) -> None:
+        """Fit, and keep the result in attributes. Those without a leading _ are saved."""
+        for _ in self.iterate(train, rng):
+            pass
+
+    def iterate(self, train: Data, rng: np.random.Generator) -> Iterator[None]:
+        """`learn` as a generator, which yields after each epoch, when the model can score."""
+        raise FitError(f"{self.name} needs a method `learn(self, train, rng)`.")
+
+    # Scoring.
+
+    def estimate(self, users: Indices, items: Indices) -> Reals:
+        """An unclipped score for each pair, or NaN to abstain."""
+        scores: Reals = _catalog_scorer(self, AS_FITTED).pairs(Pairs.of(users, items))[0]
+        return scores
+
+    def score_items(self, users: Indices) -> Reals:
+        """The scores of all items for some users: users x items."""
+        score = self.make_scorer(AS_FITTED).catalog(users)
+        scores: Reals = score(slice(0, len(users)), slice(0, self.train.n_items))[0]
+        return scores
+
+    def make_scorer(self, steps: Steps) -> Scorer:
+        """A scorer for each of `steps`, which may be fast at both pairs and catalogs."""
+        raise FitError(f"{self.name} needs a method `estimate(self, users, items)`.")
+
+    # Optional.
+
+    @property
+    def nests(self) -> str | None:
+        """The setting whose smaller values (steps) come free with a fit at a larger one."""
+        return None
+
+    def check(self, data: Data) -> None:
+        """Raise `InputError` if the model cannot be fitted to such data."""
+
+    def memory(self, data: Data) -> int:
+        """About the most bytes that fitting and scoring need beside the data."""
+        return 48 * len(data)
+
+    def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
+        """`estimate` for pairs in which an index is -1, for an id that the model has never seen."""
+        return np.full(len(users), np.nan)
+
+    def adopt(self, newcomers: Data) -> None:
+        """Fold in: replace what was learned of the users with what these users' history says."""
+        raise InputError(f"{self.name} cannot fold in new users. Train it with their ratings.")
+
+    def closeness(self, side: Side, index: int) -> Closeness:
+        """How near all users, or all items, are to one of them."""
+        raise InputError(f"{self.name} has no similar {side}s. Use a k-NN or factor model.")
+
+    def parts(self, user: int, item: int) -> list[Row]:
+        """Rows of `part` and `contribution`, which add up to the score, and any details."""
+        pair = Pairs.of(user, item)
+        return [
+            {"part": self.name, "contribution": float(self.estimate(pair.users, pair.items)[0])}
+        ]
+
+    def training_log(self) -> list[Row]:
+        """For a fit that grows a step at a time, a row per step, with its `seconds`."""
+        return []
+
+
+def own_name(model: type[Recommender]) -> str:
+    """A subclass that sets no `name` goes by its class's, so as not to pass for its parent."""
+    return str(vars(model).get("name", model.__name__))
+
+
+def replaces(model: Recommender, method: str) -> bool:
+    """Whether the model has a method of its own in place of the default."""
+    return getattr(type(model), method) is not getattr(Recommender, method)
+
+
+def own_scorer(model: Recommender, steps: Steps) -> Scorer:
+    """The source of all the model's scores, from whichever scoring method it wrote."""
+    if replaces(model, "estimate"):
+        return PairScorer(model.estimate)
+    return _catalog_scorer(model, steps)
+
+
+def nesting_setting(model: Recommender) -> str | None:
+    """`nests`, unless the model has replaced the method that would give the steps."""
+    without_steps = ["learn"] if model.nests == "epochs" else ["estimate", "score_items"]
+    return None if any(replaces(model, method) for method in without_steps) else model.nests
+
+
+def _catalog_scorer(model: Recommender, steps: Steps) -> Scorer:
+    if replaces(model, "score_items"):
+        return RowScorer(model.score_items, model.train.n_items)
+    return model.make_scorer(steps)

@@ -1,0 +1,68 @@
+"""The one path from a model's own scores to its predictions and lists.
+
+Serving, experiments and ensembles all ask here, and so cannot disagree.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from recbench.contract.biases import Biases
+from recbench.contract.rating_predictor import Damped, WithFallback, predicts_ratings
+from recbench.contract.recommender import Recommender, own_scorer
+from recbench.contract.scorers import AS_FITTED, Scorer, Steps
+from recbench.contract.top_n import TopN, best_unseen
+from recbench.core.arrays import Indices, Mask, Reals
+from recbench.core.threads import serial_blas
+from recbench.data.ids import UNKNOWN
+from recbench.data.pairs import Pairs
+
+
+class PairScores(NamedTuple):
+    """Both arrays are steps x pairs."""
+
+    scores: Reals
+    """Unclipped. NaN where neither the model nor its fallback has an answer."""
+    unaided: Mask
+    """Where the model answered without its fallback."""
+
+
+def score_pairs(model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED) -> PairScores:
+    """The scores of pairs, whose indices may be `UNKNOWN`."""
+    known = (pairs.users != UNKNOWN) & (pairs.items != UNKNOWN)
+    scores = np.empty((len(steps), len(pairs)))
+    with serial_blas:
+        if not known.all():
+            scores[:, ~known] = model.estimate_unknown(pairs.users[~known], pairs.items[~known])
+            if known.any():
+                scores[:, known] = own_scorer(model, steps).pairs(pairs.take(known))
+        elif len(pairs):
+            scores = own_scorer(model, steps).pairs(pairs).astype(np.float64, copy=False)
+    unaided = ~np.isnan(scores)
+    if fallback := _fallback(model):
+        return PairScores(fallback.fill(scores, pairs.users, pairs.items), unaided)
+    return PairScores(scores, unaided)
+
+
+def clipped(model: Recommender, scores: Reals) -> Reals:
+    """Scores as users see them: within the scale, if they are ratings."""
+    return scores.clip(*model.train.scale) if predicts_ratings(model) else scores
+
+
+def catalog_scorer(model: Recommender, steps: Steps = AS_FITTED) -> Scorer:
+    """A scorer whose tiles hold the scores of `score_pairs`."""
+    scorer, fallback = own_scorer(model, steps), _fallback(model)
+    return WithFallback(scorer, fallback) if fallback else scorer
+
+
+def top_lists(model: Recommender, users: Indices, n: int, steps: Steps = AS_FITTED) -> TopN:
+    """Each of these users' best `n` unseen items."""
+    with serial_blas:
+        scorer = catalog_scorer(model, steps)
+        if predicts_ratings(model) and model.damping:
+            scorer = Damped(scorer, model)
+        return best_unseen(scorer, len(steps), model.served_history, users, n)
+
+
+def _fallback(model: Recommender) -> Biases | None:
+    return model.fallback_biases if predicts_ratings(model) else None

@@ -1,0 +1,64 @@
+"""Ranking the whole catalog for many users, a tile at a time, in bounded memory."""
+
+import threading
+from dataclasses import dataclass
+from itertools import product
+
+import numpy as np
+
+from recbench.contract.scorers import TILE_CELLS, Scorer, whole_rows
+from recbench.core.arrays import Floats, Indices, Offsets, slices
+from recbench.core.threads import parallel_map
+from recbench.data.interactions import Interactions
+from recbench.kernels import loops
+
+NO_ITEM = np.iinfo(np.int32).max
+WIDEST_TILE = 4096
+"""A tile must be tall too, for a matrix product to reuse the items' side."""
+
+
+@dataclass(frozen=True)
+class TopN:
+    items: Indices
+    """Steps x users x n, best first. A short list ends in `NO_ITEM`."""
+    scores: Floats
+    covered: Offsets
+    """Steps x users: how many unseen items have a score."""
+
+
+def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int) -> TopN:
+    """Each user's `n` best items among those not `seen`. Ties go to the lower index."""
+    length = min(n, seen.n_items)
+    best = TopN(
+        items=np.full((n_steps, len(users), length), NO_ITEM, dtype=np.int32),
+        scores=np.full((n_steps, len(users), length), -np.inf),
+        covered=np.zeros((n_steps, len(users)), dtype=np.int64),
+    )
+    cells = max(1, TILE_CELLS // n_steps)
+    height, width = scorer.tile_shape(len(users), cells) or whole_rows(
+        min(seen.n_items, WIDEST_TILE), cells
+    )
+    bands = slices(len(users), height)
+    # Tiles that stand side by side offer their items to the same lists.
+    turns = {rows.start: threading.Lock() for rows in bands}
+    score, seen_starts = scorer.catalog(users), seen.starts
+
+    def offer(where: tuple[slice, slice]) -> None:
+        columns, rows = where
+        tile = np.require(score(rows, columns), requirements=["C", "W"])
+        with turns[rows.start]:
+            for step, scores in enumerate(tile):
+                loops.keep_best(
+                    scores,
+                    users[rows],
+                    columns.start,
+                    seen_starts,
+                    seen.items,
+                    best.scores[step, rows],
+                    best.items[step, rows],
+                    best.covered[step, rows],
+                )
+
+    parallel_map(offer, product(slices(seen.n_items, width), bands))
+    loops.sort_heaps(best.scores.reshape(-1, length), best.items.reshape(-1, length))
+    return best

@@ -1,0 +1,86 @@
+"""Fitting a model, whole or an epoch at a time, and folding users into a fitted one."""
+
+import copy
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cached_property
+from typing import Any, TypeVar
+
+import numpy as np
+
+from recbench.contract.rating_predictor import RatingPredictor
+from recbench.contract.recommender import Recommender
+from recbench.core.errors import FitError, InputError
+from recbench.core.threads import serial_blas
+from recbench.data.interactions import Interactions
+from recbench.data.ratings import Ratings
+
+Fitted = TypeVar("Fitted", bound=Recommender)
+
+
+def fit(model: Recommender, train: Interactions, seed: int, split: int) -> None:
+    with _fitting(model, train, seed, split) as rng:
+        model.learn(train, rng)
+
+
+def fit_by_epoch(model: Recommender, train: Interactions, seed: int, split: int) -> Iterator[int]:
+    """Fit through `iterate`, and yield the number of each epoch as it ends, from 1."""
+    with _fitting(model, train, seed, split) as rng:
+        for epoch, _ in enumerate(model.iterate(train, rng), start=1):
+            _forget_derived(model)
+            yield epoch
+        _forget_derived(model)
+
+
+def folded_in(model: Fitted, history: Interactions) -> Fitted:
+    """A copy that serves the users of `history`, whose items are indexed as the model's are."""
+    _require_kind(model, history)
+    folded = copy.copy(model)
+    _forget_derived(folded)
+    folded.served_history = history
+    with serial_blas:
+        folded.adopt(history)
+    return folded
+
+
+def learned(model: Recommender) -> dict[str, Any]:
+    """The attributes that make up a fitted model, and that its file keeps."""
+    left_out = {"settings", *_derived(model)}
+    return {k: v for k, v in vars(model).items() if k not in left_out and not k.startswith("_")}
+
+
+@contextmanager
+def _fitting(
+    model: Recommender, train: Interactions, seed: int, split: int
+) -> Iterator[np.random.Generator]:
+    """Set the model up for a fit, and yield the stream of random numbers that is its alone."""
+    _require_kind(model, train)
+    if not len(train):
+        raise FitError("there are no training ratings. Hold fewer out for testing.")
+    model.check(train)
+    _forget_derived(model)
+    model.train = model.served_history = train
+    seed = seed if model.settings.seed is None else model.settings.seed
+    try:
+        with serial_blas:
+            yield np.random.default_rng([seed, zlib.crc32(model.name.encode()), split])
+    except BaseException:
+        del model.train  # half of two fits is no model
+        raise
+
+
+def _require_kind(model: Recommender, data: object) -> None:
+    if not isinstance(data, Ratings if isinstance(model, RatingPredictor) else Interactions):
+        raise InputError(f"{model.name} takes Ratings: see recbench.load and Ratings.from_frame.")
+
+
+def _derived(model: Recommender) -> list[str]:
+    """The attributes that were worked out on demand."""
+    kind = type(model)
+    return [name for name in vars(model) if isinstance(getattr(kind, name, None), cached_property)]
+
+
+def _forget_derived(model: Recommender) -> None:
+    for name in _derived(model):
+        delattr(model, name)

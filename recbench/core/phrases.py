@@ -1,0 +1,24 @@
+"""Pieces of the sentences in messages and notes."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+def counted(count: int, noun: str) -> str:
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
+def listed(names: list[str], most: int = 5) -> str:
+    shown = ", ".join(f"{name!r:.40}" for name in names[:most])
+    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+
+
+def pair_name(user: str, item: str) -> str:
+    return f"user '{user}' and item '{item}'"
+
+
+def suggestion(wrong: object, valid: Iterable[str]) -> str:
+    """A sentence that offers the valid name nearest to `wrong`, or else all of them."""
+    names = list(valid)
+    nearest = get_close_matches(str(wrong).lower(), names, n=1)
+    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."

@@ -1,0 +1,1 @@
+"""Interactions and ratings: the values that every layer shares, and how they are loaded."""

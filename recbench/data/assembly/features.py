@@ -1,0 +1,108 @@
+"""Turning a side file's columns into numbers that a regression can use."""
+
+import re
+from collections import Counter
+from typing import TypeAlias
+
+import numpy as np
+
+from recbench.core.arrays import Floats
+from recbench.core.phrases import counted, listed
+from recbench.data.reading.cells import Coded, Place, is_blank, is_word, numbers
+from recbench.data.reading.columns import plain
+
+MOST_CATEGORIES = 64
+MOST_FEATURES = 256
+FEW_ROWS = 20
+
+Features: TypeAlias = dict[str, Floats]
+
+_ID_NAME = re.compile(
+    r"(?i:(^|[\W_])(id|zip|zipcode|postcode|postal|url|link|phone|e-?mail|isbn|asin|unnamed)"
+    r"([\W_]|$))|[a-z](Id|ID|Url|URL)$"
+)
+_ID_CELL = re.compile(r"0[0-9]{3,}|[0-9]{5}-[0-9]{4}|\w+://.*|\S+@\S+")
+_CATEGORY_NAME = re.compile(
+    r"(occupation|category|genre|type|class|group|region|country)(id|code)?"
+)
+_DATE = re.compile(r"([0-9]{4})[-/.][0-9]{1,2}[-/.][0-9].*|\w{1,9}[-/. ]\w{1,9}[-/., ]+([0-9]{4})")
+_AMOUNT = re.compile(r"[$€£¥]? ?[+-]?[0-9][0-9.,\s]*[^\s0-9]{0,8}")
+
+
+def encode(
+    columns: list[tuple[str, Coded]], place: Place
+) -> tuple[Floats | None, tuple[str, ...], list[str]]:
+    """The features, their names, and notes on what was left out."""
+    features: Features = {}
+    notes: list[str] = []
+    left_out = []
+    for name, column in sorted(columns, key=lambda pair: plain(pair[0])):
+        found = _features(name, column, place, notes)
+        if found and len(features) + len(found) <= MOST_FEATURES:
+            features |= found
+        elif found:
+            notes.append(f"Left out '{name}', as there is room for {MOST_FEATURES} features.")
+        else:
+            left_out.append(name)
+    if left_out:
+        notes.append(f"Left out {listed(left_out)}: neither plain numbers nor categories.")
+    return np.column_stack(list(features.values())) if features else None, tuple(features), notes
+
+
+def _features(name: str, column: Coded, place: Place, notes: list[str]) -> Features:
+    filled = int(np.count_nonzero(~column.where(is_blank)))
+
+    def share(test: re.Pattern[str]) -> float:
+        return int(np.count_nonzero(column.where(test.fullmatch))) / filled
+
+    if _CATEGORY_NAME.fullmatch(plain(name)):
+        return _categories(name, column, notes)
+    if not filled or _ID_NAME.search(name) or share(_ID_CELL) > 0.02:
+        return {}
+    if share(_DATE) > 0.9:
+        years = ["".join(m.groups("")) if (m := _DATE.fullmatch(c)) else "" for c in column.labels]
+        column = Coded(years, column.codes)
+    words = column.where(is_word)
+    if words.sum() > 0.2 * filled:
+        # Amounts with units are no categories, however often they recur.
+        return (
+            {}
+            if share(_AMOUNT) > 0.9 and len(column.labels) > 12
+            else _categories(name, column, notes)
+        )
+    if words.any():
+        count, example = counted(int(words.sum()), "cell"), column.text(int(words.argmax()))
+        notes.append(f"Took {count} of '{name}' as empty, such as {example!r:.40}: not a number.")
+    return {name: _standardized(numbers(column, place))}
+
+
+def _standardized(values: Floats) -> Floats:
+    """With mean 0 and deviation 1, and gaps at the mean. Flags of 0 and 1 stay as they are."""
+    known = values[~np.isnan(values)]
+    if not np.isin(known, (0, 1)).all():
+        values = (values - known.mean()) / (known.std() if np.ptp(known) else np.inf)
+    return np.nan_to_num(values)
+
+
+def _categories(name: str, column: Coded, notes: list[str]) -> Features:
+    """A flag for each of the commonest categories, of which a cell may list several."""
+    sets = list(map(_split, column.labels))
+    counts: Counter[str] = Counter()
+    for categories, count in zip(sets, np.bincount(column.codes).tolist(), strict=True):
+        counts.update(dict.fromkeys(categories, count))
+    shared = sum(count for count in counts.values() if count > 1)
+    if len(column.codes) > FEW_ROWS and 2 * shared < counts.total():
+        return {}
+    counts = Counter({kind: count for kind, count in counts.items() if count < len(column.codes)})
+    kept = sorted(counts, key=lambda category: (-counts[category], category))[:MOST_CATEGORIES]
+    if len(kept) < len(counts):
+        notes.append(f"Kept the {len(kept)} commonest of {len(counts):,} categories in '{name}'.")
+    return {
+        f"{name}={category}": np.array([category in found for found in sets], float)[column.codes]
+        for category in sorted(kept)
+    }
+
+
+def _split(cell: str) -> set[str]:
+    parts = (part.strip("[]'\" ").lower() for part in re.split(r"[|;,]", cell))
+    return {part for part in parts if not is_blank(part) and part != "(no genres listed)"}

@@ -1,0 +1,190 @@
+"""Who met which item: the value that every layer shares, and that cannot be built wrong."""
+
+from collections.abc import Sequence
+from dataclasses import KW_ONLY, dataclass, field, replace
+from functools import cached_property
+from typing import Any, Self
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from recbench.core.arrays import Floats, Indices, Offsets, freeze_arrays, offsets, read_only
+from recbench.core.errors import InputError
+from recbench.data.ids import Ids
+from recbench.data.pairs import Pairs, pair_keys, require_column, take
+from recbench.data.side_info import SideInfo
+from recbench.kernels import loops
+
+ABSENT = -1
+
+
+@dataclass(frozen=True)
+class Origin:
+    """Where data came from, and what was skipped or merged on the way."""
+
+    name: str = "ratings"
+    synthetic: bool = False
+    duplicates: int = 0
+    notes: tuple[str, ...] = ()
+
+    def noting(self, *notes: str) -> "Origin":
+        return replace(self, notes=self.notes + notes)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Interactions:
+    """Pairs sorted by user, then item, each at most once, and perhaps with a value and a time.
+
+    `users` and `items` are indices into `user_ids` and `item_ids`. An id may have no
+    interactions: a training set keeps the ids of the whole dataset. All arrays are read-only.
+    """
+
+    users: Indices
+    items: Indices
+    user_ids: Ids
+    item_ids: Ids
+    _: KW_ONLY
+    values: Floats | None = None
+    times: Floats | None = None
+    """Seconds since 1970."""
+    user_info: SideInfo = field(default_factory=SideInfo)
+    item_info: SideInfo = field(default_factory=SideInfo)
+    origin: Origin = field(default_factory=Origin)
+
+    def __post_init__(self) -> None:
+        pairs = self.pairs  # which checks its three columns
+        if self.values is not None:
+            require_column("values", self.values, np.float64, len(pairs))
+        if not loops.are_sorted_pairs(pairs.users, pairs.items, self.n_users, self.n_items):
+            raise InputError(
+                "the pairs should be indices of ids, sorted by user, then item, with no repeat. "
+                "Ratings.from_arrays takes ids in any order."
+            )
+        if not (self.user_info.has_rows(self.n_users) and self.item_info.has_rows(self.n_items)):
+            raise InputError("titles and features should have a row for each id.")
+        freeze_arrays(self)
+
+    def __len__(self) -> int:
+        return len(self.users)
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.origin.name}: {len(self):,} interactions of {self.n_users:,} users "
+            f"with {self.n_items:,} items"
+        )
+
+    @property
+    def n_users(self) -> int:
+        return len(self.user_ids)
+
+    @property
+    def n_items(self) -> int:
+        return len(self.item_ids)
+
+    @property
+    def pairs(self) -> Pairs:
+        return Pairs(self.users, self.items, self.times)
+
+    @cached_property
+    def starts(self) -> Offsets:
+        """User u's interactions are those from `starts[u]` up to `starts[u + 1]`."""
+        return read_only(np.searchsorted(self.users, np.arange(self.n_users + 1, dtype=np.int32)))
+
+    @cached_property
+    def user_counts(self) -> Offsets:
+        return read_only(np.diff(self.starts))
+
+    @cached_property
+    def item_counts(self) -> Offsets:
+        counts = np.zeros(self.n_items, dtype=np.int64)
+        loops.count_groups(self.items, counts)
+        return read_only(counts)
+
+    def user_sums(self, values: Floats) -> Floats:
+        """Add up, for each user, `values` that are given one per interaction."""
+        return _group_sums(self.users, values, self.n_users)
+
+    def item_sums(self, values: Floats) -> Floats:
+        return _group_sums(self.items, values, self.n_items)
+
+    def find(self, users: Indices, items: Indices) -> Offsets:
+        """The position of each of these pairs, or `ABSENT`."""
+        keys, wanted = pair_keys(self.users, self.items), pair_keys(users, items)
+        positions = np.searchsorted(keys, wanted)
+        after_all = np.iinfo(np.int64).max
+        return np.where(np.append(keys, after_all)[positions] == wanted, positions, ABSENT)
+
+    def select(self, keep: ArrayLike | slice) -> Self:
+        """Some of the interactions, still sorted and with all the same ids.
+
+        `keep` is a mask, a slice, or positions in any order.
+        """
+        mask = np.arange(len(self))[keep] if isinstance(keep, slice) else np.asarray(keep)
+        if mask.dtype != bool:
+            positions, mask = mask, np.zeros(len(self), dtype=bool)
+            mask[positions if positions.size else []] = True
+            if np.count_nonzero(mask) < positions.size:
+                raise InputError("select: a position is given twice. A mask must be of booleans.")
+        return self._at(mask, users=self.users[mask])
+
+    def of_users(self, users: Indices) -> Self:
+        """The interactions of these users alone, who are numbered anew in the order given."""
+        counts = self.user_counts[users]
+        owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
+        positions = np.arange(len(owners)) + (self.starts[users] - offsets(counts)[:-1])[owners]
+        ids = Ids(self.user_ids.labels[users])
+        return self._at(positions, users=owners, user_ids=ids, user_info=SideInfo())
+
+    @cached_property
+    def transposed(self) -> Self:
+        """The same interactions with the roles of users and items swapped."""
+        partners = np.empty_like(self.users)
+        values = None if self.values is None else np.empty_like(self.values)
+        times = None if self.times is None else np.empty_like(self.times)
+        starts = offsets(self.item_counts)
+        loops.regroup(
+            self.items, starts, self.users, self.values, self.times, partners, values, times
+        )
+        return replace(
+            self,
+            users=np.repeat(np.arange(self.n_items, dtype=np.int32), self.item_counts),
+            items=partners,
+            values=values,
+            times=times,
+            user_ids=self.item_ids,
+            item_ids=self.user_ids,
+            user_info=self.item_info,
+            item_info=self.user_info,
+        )
+
+    def with_item_info(
+        self,
+        ids: ArrayLike,
+        titles: ArrayLike | None = None,
+        features: ArrayLike | None = None,
+        feature_names: Sequence[str] = (),
+    ) -> Self:
+        """With a title or a row of features, taken as given, for each of these item ids."""
+        info = self.item_info.updated(self.item_ids, ids, titles, features, feature_names)
+        return replace(self, item_info=info)
+
+    def with_user_info(
+        self,
+        ids: ArrayLike,
+        titles: ArrayLike | None = None,
+        features: ArrayLike | None = None,
+        feature_names: Sequence[str] = (),
+    ) -> Self:
+        """`with_item_info`, for users."""
+        info = self.user_info.updated(self.user_ids, ids, titles, features, feature_names)
+        return replace(self, user_info=info)
+
+    def _at(self, which: NDArray[Any], **changes: Any) -> Self:
+        values, times = take(self.values, which), take(self.times, which)
+        return replace(self, items=self.items[which], values=values, times=times, **changes)
+
+
+def _group_sums(groups: Indices, values: Floats, count: int) -> Floats:
+    sums = np.zeros(count)
+    loops.sum_groups(groups, values, sums)
+    return sums

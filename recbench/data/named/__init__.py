@@ -1,0 +1,1 @@
+"""Where the named datasets come from: a download, or a generator."""

@@ -1,0 +1,129 @@
+"""Getting a named dataset into the data directory, and making sure that it is the real one."""
+
+import hashlib
+import os
+import time
+from pathlib import Path
+
+from recbench.core.errors import InputError
+from recbench.core.files import replacing
+from recbench.core.progress import listener
+from recbench.data.catalog import DATASETS, Archive, data_directory
+from recbench.data.reading.sources import DAMAGE, Source
+from recbench.data.spec import DatasetSpec
+
+PAUSES = (0.0, 0.5, 2.0)
+TIMEOUT = 20
+CHUNK = 1 << 16
+
+
+def fetch(name: str, data_dir: str | Path | None = None) -> Path:
+    """The dataset's folder or zip, checked, and downloaded first if it is not there."""
+    dataset = DATASETS[str(DatasetSpec.parse({"name": name}).name)]
+    if dataset.archive is None:
+        raise InputError(f"{name} is generated when it is used, so there is nothing to fetch.")
+    place = dataset.location(data_dir)
+    if place is None:
+        place = data_directory(data_dir) / f"{name}.zip"
+        _download(dataset.archive, place)
+    elif not _is_genuine(dataset.archive, place):
+        raise not_genuine(name, place)
+    return place
+
+
+def not_genuine(name: str, place: Path) -> InputError:
+    return InputError(
+        f"{place} is not the published {name}: it is damaged, changed or another edition.\n"
+        "Remove it to download the dataset again, or give your ratings file by its path."
+    )
+
+
+def member(archive: Archive, place: Path, name: str) -> Source:
+    """One of the archive's files, from its unpacked folder or from the zip."""
+    return Source(place / name) if place.is_dir() else Source(place, f"{archive.folder}/{name}")
+
+
+def _is_genuine(archive: Archive, place: Path) -> bool:
+    if archive.ratings_sha256:
+        source, expected = member(archive, place, archive.ratings_file), archive.ratings_sha256
+    elif place.is_dir():
+        return True  # No hash is known for it. The ratings are counted when they are read.
+    else:
+        source, expected = Source(place), archive.sha256
+    digest = hashlib.sha256()
+    try:
+        with source.raw() as file:
+            while chunk := file.read(CHUNK):
+                digest.update(chunk)
+    except (KeyError, *DAMAGE):
+        return False
+    return digest.hexdigest() == expected
+
+
+def _download(archive: Archive, target: Path) -> None:
+    mirror = os.environ.get("RECBENCH_MIRROR")
+    urls = [
+        f"{base.rstrip('/')}/{target.name}" for base in ([mirror] if mirror else archive.sources)
+    ]
+    problems = {}
+    try:
+        target.parent.mkdir(parents=True, exist_ok=True)
+        for pause in PAUSES:
+            time.sleep(pause)
+            for url in urls:
+                try:
+                    return _download_from(url, archive, target)
+                except _SourceError as problem:
+                    problems[url] = f"  {url}: {problem}"
+                    listener.get().say(f"No download from {url}: {problem}")
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target.name} to {target.parent}: {error.strerror}.\n"
+            "Choose a data directory that can be written, with --data-dir or RECBENCH_DATA."
+        ) from None
+    raise InputError(
+        "\n".join([f"Could not download {target.stem}.", *problems.values()])
+        + f"\nGet {archive.sources[0]}/{target.name} another way, and place it by hand at {target}"
+        f" (or unpack it there, as {archive.folder}/). RECBENCH_MIRROR names another source."
+    )
+
+
+class _SourceError(Exception):
+    """A source did not deliver. Another one, or another try, may."""
+
+
+def _download_from(url: str, archive: Archive, target: Path) -> None:
+    import requests
+
+    with (
+        replacing(target) as draft,
+        listener.get().task(f"Downloading {target.name}", archive.size, "B") as advance,
+    ):
+        try:
+            with (
+                requests.get(url, stream=True, timeout=TIMEOUT) as answer,
+                draft.open("wb") as file,
+            ):
+                answer.raise_for_status()
+                for chunk in answer.iter_content(CHUNK):
+                    advance(file.write(chunk))
+                    if file.tell() > 2 * archive.size:
+                        raise _SourceError("it sends far more than the archive's size.")
+        except requests.RequestException as error:
+            raise _SourceError(_reason(error)) from None
+        if not _is_genuine(archive, draft):
+            raise _SourceError("what it sent is not the published archive (the hash differs).")
+
+
+def _reason(error: Exception) -> str:
+    from requests import exceptions
+
+    if isinstance(error, exceptions.HTTPError) and error.response is not None:
+        return f"the server answered {error.response.status_code} {error.response.reason}."
+    reasons = {
+        exceptions.SSLError: "its certificate could not be verified; it may have expired.",
+        exceptions.Timeout: f"no answer came in {TIMEOUT} seconds.",
+        exceptions.ChunkedEncodingError: "the download was cut short.",
+        exceptions.ConnectionError: "the connection failed.",
+    }
+    return next((text for kind, text in reasons.items() if isinstance(error, kind)), str(error))

@@ -1,0 +1,126 @@
+"""Ratings: interactions whose values lie on a scale."""
+
+import math
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recbench.core.arrays import Floats, ratio, read_only
+from recbench.core.errors import InputError
+from recbench.data.interactions import Interactions
+from recbench.data.pairs import require_column
+from recbench.kernels.arguments import SparseRows
+
+Scale: TypeAlias = tuple[float, float]
+"""The lowest and the highest possible rating."""
+
+UNBOUNDED: Scale = (-math.inf, math.inf)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Ratings(Interactions):
+    """Interactions that each have a rating. Make them with `recbench.load` or a `from_` method.
+
+    >>> Ratings.from_arrays(["ann", "ann", "bob"], [7, 8, 7], [4, 2, 5], scale=(1, 5))
+    ratings: 3 ratings by 2 users of 2 items, from 1 to 5
+    """
+
+    values: Floats = field()  # without the inherited default
+    scale: Scale
+
+    def __post_init__(self) -> None:
+        super().__post_init__()
+        require_column("values", self.values, np.float64, len(self))
+        low, high = self.scale
+        rounding = 1e-9 * max(abs(low), abs(high))  # a mean of ratings may just exceed them all
+        if (
+            len(self)
+            and not low - rounding <= self.values.min() <= self.values.max() <= high + rounding
+        ):
+            raise InputError(f"values: should be ratings from {low:g} to {high:g}.")
+
+    @staticmethod
+    def on_scale(data: Interactions, scale: Scale | None = None) -> "Ratings":
+        """Interactions whose values are ratings. By default, the scale is their extremes."""
+        given = {column.name: getattr(data, column.name) for column in fields(Interactions)}
+        return Ratings(
+            **given, scale=scale or (float(given["values"].min()), float(given["values"].max()))
+        )
+
+    @staticmethod
+    def from_arrays(
+        users: ArrayLike,
+        items: ArrayLike,
+        ratings: ArrayLike,
+        times: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Ratings":
+        """From ids and ratings, one of each per entry. A rating of NaN means "not rated".
+
+        `options` are `scale`, `duplicates`, `missing` and `date_format`, as for files.
+        """
+        # Imported on use, so that serving a saved model starts without the readers.
+        from recbench.data.assembly import in_memory
+
+        return Ratings.on_scale(*in_memory.from_arrays(users, items, ratings, times, **options))
+
+    @staticmethod
+    def from_sparse(
+        matrix: Any,
+        user_ids: ArrayLike | None = None,
+        item_ids: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Ratings":
+        """From a SciPy matrix of users by items, numbered from 0. Stored zeros are ratings."""
+        from recbench.data.assembly import in_memory
+
+        return Ratings.on_scale(*in_memory.from_sparse(matrix, user_ids, item_ids, **options))
+
+    @staticmethod
+    def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Ratings":
+        """From a data frame, whose `columns` are found or named as those of a file."""
+        from recbench.data.assembly import in_memory
+
+        return Ratings.on_scale(*in_memory.from_frame(frame, columns, **options))
+
+    def __repr__(self) -> str:
+        return (
+            f"{self.origin.name}: {len(self):,} ratings by {self.n_users:,} users "
+            f"of {self.n_items:,} items, from {self.scale[0]:g} to {self.scale[1]:g}"
+        )
+
+    @property
+    def rows(self) -> SparseRows:
+        """The matrix of users by items."""
+        return SparseRows(self.starts, self.items, self.values)
+
+    @cached_property
+    def mean(self) -> float:
+        return float(self.values.mean())
+
+    @cached_property
+    def deviation(self) -> float:
+        """The ratings' standard deviation, or a quarter of the scale if they are all equal."""
+        return float(self.values.std()) or (self.scale[1] - self.scale[0]) / 4
+
+    @cached_property
+    def user_means(self) -> Floats:
+        """Each user's mean rating; the global mean for a user with no ratings."""
+        return read_only(ratio(self.user_sums(self.values), self.user_counts, self.mean))
+
+    @cached_property
+    def item_means(self) -> Floats:
+        return read_only(ratio(self.item_sums(self.values), self.item_counts, self.mean))
+
+    def with_values(self, values: Floats) -> "Ratings":
+        """The same pairs with derived numbers, such as residuals, which have no scale or times."""
+        return replace(self, values=values, scale=UNBOUNDED, times=None)
+
+
+def lowest_relevant(given: float | None, scale: Scale) -> float:
+    """The lowest rating that counts as liked: the user's choice, or three quarters up the scale."""
+    low, high = scale
+    return low + 0.75 * (high - low) if given is None else given

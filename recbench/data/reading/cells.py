@@ -1,0 +1,92 @@
+"""What the text of a cell means. Columns are coded, so each distinct text is looked at once."""
+
+import math
+import re
+import unicodedata
+from collections.abc import Callable
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from recbench.core.arrays import Floats, Indices, Mask, Texts, first
+from recbench.core.errors import InputError
+from recbench.core.table import unguarded
+
+Place: TypeAlias = Callable[[int], str]
+"""Names where an entry came from, such as "ratings.csv, line 7"."""
+
+BLANKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"])
+_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+# Thousands that cannot be decimals: 1,234.5, 1.234.567 or 1 234.
+_GROUPED = re.compile(
+    r"[+-]?[1-9][0-9]{0,2}(?![.,][0-9]{3}$)(?P<mark>[.,'\s])[0-9]{3}((?P=mark)[0-9]{3})*"
+    r"((?!(?P=mark))[.,][0-9]+)?"
+)
+_THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
+
+
+class Coded(NamedTuple):
+    """A column of text: entry n is `labels[codes[n]]`."""
+
+    labels: list[str]
+    codes: Indices
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        found = np.array([bool(test(label)) for label in self.labels], dtype=np.bool_)
+        return found[self.codes] if found.any() else np.zeros(len(self.codes), dtype=np.bool_)
+
+    def text(self, entry: int) -> str:
+        return self.labels[int(self.codes[entry])]
+
+    def texts(self) -> Texts:
+        return np.array(self.labels, dtype=object)[self.codes]
+
+
+def tidy(cell: str) -> str:
+    """The cell without the differences that nobody can see, or the apostrophe before a formula."""
+    return unguarded(unicodedata.normalize("NFC", cell).strip())
+
+
+def is_blank(cell: str) -> bool:
+    return cell.lower() in BLANKS
+
+
+def number(cell: str) -> float:
+    """The cell's number, written with a decimal point or comma, or else NaN."""
+    cell = cell.replace("−", "-")
+    if grouped := _GROUPED.fullmatch(cell):
+        cell = cell.replace(grouped["mark"], "")
+    value = float(cell.replace(",", ".")) if _NUMBER.fullmatch(cell) else math.nan
+    return value if math.isfinite(value) else math.nan
+
+
+def is_number(cell: str) -> bool:
+    return not math.isnan(number(cell))
+
+
+def is_word(cell: str) -> bool:
+    return not is_blank(cell) and not is_number(cell)
+
+
+def numbers(column: Coded, place: Place) -> Floats:
+    """Each entry's number, or NaN. Commas that may as well mark thousands are refused."""
+    commas = [label for label in column.labels if "," in label and is_number(label)]
+    doubtful = set(filter(_THOUSANDS.fullmatch, commas))
+    if doubtful and all(label in doubtful or _GROUPED.fullmatch(label) for label in commas):
+        entry = int(column.where(doubtful.__contains__).argmax())
+        raise InputError(
+            f"{place(entry)}: the comma in '{column.text(entry)}' may mark decimals or thousands."
+            "\nSave the numbers with a decimal point and no thousands separator."
+        )
+    return np.array(list(map(number, column.labels)), dtype=np.float64)[column.codes]
+
+
+def rating_values(column: Coded, place: Place, missing: float | str | None) -> Floats:
+    """Each entry's rating, with NaN for "not rated"."""
+    entry = first(column.where(lambda cell: is_word(cell) and cell != missing))
+    if entry is not None:
+        raise InputError(
+            f"{place(entry)}: the rating {column.text(entry)!r:.60} is not a number.\n"
+            'Correct or remove it. If it means "not rated", give it as `missing`.'
+        )
+    return numbers(column, place)

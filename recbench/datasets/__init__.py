@@ -1,1 +1,0 @@
-"""Ratings and where they come from: files, arrays, named datasets and the generator."""

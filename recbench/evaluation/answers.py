@@ -1,0 +1,115 @@
+"""What a metric may look at: the held-out interactions, and one model's answers to them."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recbench.core.arrays import Floats, Indices, Mask, Offsets
+from recbench.data.interactions import ABSENT, Interactions
+from recbench.data.ratings import Ratings
+
+
+class Holdout:
+    """One fold's test interactions, and the counts that metrics need of the others.
+
+    A rating is relevant from `threshold` up. Interactions that are not ratings all are.
+    """
+
+    def __init__(
+        self, data: Interactions, is_test: Mask, threshold: float, is_revealed: Mask | None = None
+    ) -> None:
+        self.test = test = data.select(is_test)
+        self.users: Indices = np.flatnonzero(test.user_counts).astype(np.int32)
+        self.user_counts = data.user_counts - test.user_counts
+        """How many of each user's interactions the model knows, by training or folding in."""
+        self.item_counts = data.item_counts - test.item_counts
+        """How many of each item's it was trained on."""
+        if is_revealed is not None:
+            self.item_counts -= data.select(is_revealed).item_counts
+        everything = np.ones(len(test), dtype=bool)
+        self.relevant: Mask = test.values >= threshold if isinstance(test, Ratings) else everything
+        self.n_relevant = self.per_user(self.relevant)
+
+    def per_user(self, values: NDArray[Any]) -> Floats:
+        """Sum values, one per test interaction, for each test user."""
+        return self.test.user_sums(np.asarray(values, dtype=np.float64))[self.users]
+
+
+@dataclass(frozen=True, eq=False)
+class Predictions:
+    """A model's scores of the test ratings."""
+
+    holdout: Holdout
+    scores: Floats
+    """Unclipped. NaN where neither the model nor its fallback answered."""
+    unaided: Mask
+    """Which test ratings the model answered without its fallback."""
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def predicted(self) -> Mask:
+        return ~np.isnan(self.scores)
+
+    @cached_property
+    def n_predicted(self) -> Floats:
+        return self.holdout.per_user(self.predicted)
+
+    @cached_property
+    def errors(self) -> Floats:
+        """Absolute errors of the predictions clipped to the scale; 0 where there is none."""
+        test = self.holdout.test
+        assert isinstance(test, Ratings)
+        return np.where(self.predicted, np.abs(self.scores.clip(*test.scale) - test.values), 0)
+
+    @cached_property
+    def hit_ranks(self) -> Floats:
+        """Each relevant prediction's rank among its user's, from 1. Infinite for the others."""
+        test = self.holdout.test
+        ranks = np.empty(len(test))
+        order = np.lexsort((-self.scores, test.users))  # stable, and NaN sorts last
+        ranks[order] = np.arange(1, len(test) + 1) - test.starts[test.users]
+        return np.where(self.predicted & self.holdout.relevant, ranks, np.inf)
+
+
+@dataclass(frozen=True, eq=False)
+class Lists:
+    """A model's best unseen items for each test user."""
+
+    holdout: Holdout
+    items: Indices
+    """Test users x length. Past a short list's end, no item's index."""
+    covered: Offsets
+    """How many unseen items have a score, per test user."""
+    memo: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    @cached_property
+    def occupied(self) -> Mask:
+        """Which places in the lists hold an item."""
+        return self.items < self.holdout.test.n_items
+
+    @cached_property
+    def hits(self) -> Mask:
+        """Which places hold a relevant test item."""
+        owners = np.broadcast_to(self.holdout.users[:, None], self.items.shape)
+        positions = self.holdout.test.find(owners, self.items)
+        hits: Mask = (positions != ABSENT) & self.holdout.relevant[positions]
+        return hits
+
+
+class Answers(NamedTuple):
+    """What one model gave on one fold: predictions, lists or both, as its metrics need."""
+
+    holdout: Holdout
+    predictions: Predictions | None = None
+    lists: Lists | None = None
+
+    def shared_with(self, other: "Answers") -> "Answers":
+        """These answers, without the predictions on which the other model abstained."""
+        ours, theirs = self.predictions, other.predictions
+        if ours is None or theirs is None or not (ours.predicted & ~theirs.predicted).any():
+            return self
+        scores = np.where(theirs.predicted, ours.scores, np.nan)
+        return self._replace(predictions=replace(ours, scores=scores))

@@ -1,0 +1,20 @@
+"""Running fits in this process's threads, as many at once as memory allows."""
+
+from collections.abc import Sequence
+
+from recbench.core.memory import how_many_fit
+from recbench.core.threads import parallel_map
+from recbench.evaluation.folds import Folds
+from recbench.experiment.executors import Finish
+from recbench.experiment.fitting import attempt, memory
+from recbench.experiment.plan import Fit
+
+
+class Local:
+    def __init__(self, folds: Folds) -> None:
+        self._folds = folds
+
+    def run(self, fits: Sequence[Fit], finish: Finish, *, one_at_a_time: bool) -> None:
+        at_once = 1 if one_at_a_time else how_many_fit(memory(fit, self._folds) for fit in fits)
+        parallel_map(lambda fit: finish(fit, attempt(fit, self._folds)), fits, at_once)
+        self._folds.release()

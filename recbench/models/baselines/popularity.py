@@ -1,0 +1,38 @@
+"""The list to beat."""
+
+import numpy as np
+
+from recbench.contract.scorers import Scorer, Steps, TileScores
+from recbench.core.arrays import Floats, Indices, Reals
+from recbench.data.interactions import Interactions
+from recbench.data.pairs import Pairs
+from recbench.models.base import ListModel
+
+
+class Popularity(ListModel[Interactions]):
+    """Ranks items by their number of ratings, the same for everyone. Predicts no ratings."""
+
+    name = "popularity"
+
+    def learn(self, train: Interactions, rng: np.random.Generator) -> None:
+        self.counts = train.item_counts.astype(np.float64)
+
+    def adopt(self, newcomers: Interactions) -> None:
+        """Nothing depends on the user."""
+
+    def make_scorer(self, steps: Steps) -> Scorer:
+        return SameForEveryone(self.counts)
+
+    def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
+        return np.append(self.counts, 0)[items]
+
+
+class SameForEveryone(Scorer):
+    def __init__(self, item_scores: Floats) -> None:
+        self._item_scores = item_scores
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        return self._item_scores[None, pairs.items]
+
+    def catalog(self, users: Indices) -> TileScores:
+        return lambda rows, columns: np.tile(self._item_scores[columns], (1, len(users[rows]), 1))

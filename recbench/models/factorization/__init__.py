@@ -1,0 +1,1 @@
+"""Models that learn a vector per user and per item."""

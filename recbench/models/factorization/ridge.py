@@ -1,0 +1,97 @@
+"""The one ridge solver: a regression per user, on features of the items that the user rated."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from recbench.contract.biases import NORMALIZATIONS
+from recbench.core.arrays import Floats, Reals, Singles, blocks, padded_zeros
+from recbench.core.threads import parallel_map
+from recbench.data.ratings import Ratings
+from recbench.kernels import loops
+from recbench.models.factors import FactorModel
+
+BATCH_BYTES = 24_000
+"""Feature rows are gathered into a batch that stays in the first-level cache."""
+
+
+def solve_ridge(
+    ratings: Ratings,
+    features: Reals,
+    penalty: Reals,
+    *,
+    item_offsets: Reals | float = 0.0,
+    weights: ArrayLike = 1,
+    prior_mean: Reals | None = None,
+    noise: Singles | None = None,
+) -> Singles:
+    """For each user, the x of least Σ (r - offset - f·x)² + (x - prior_mean)' penalty (x - ...).
+
+    `features` is items x size. `penalty` is a matrix or its diagonal, and is multiplied by
+    each user's weight. With `noise`, users x size of deviation s, x is instead a draw from the
+    posterior when the ratings' errors have deviation s.
+    """
+    size = features.shape[1]
+    padded = padded_zeros(len(features), size + 1)
+    width = padded.shape[1]
+    used = slice(width - 1 - size, width - 1)
+    padded[:, used] = features
+    prior = padded_zeros(width, width)
+    prior[used, used] = np.diag(penalty) if penalty.ndim == 1 else penalty
+    if prior_mean is not None:
+        prior[used, -1] = prior[used, used] @ prior_mean
+    offsets = np.full(len(features), item_offsets, dtype=np.float32)
+    scales = np.full(ratings.n_users, weights, dtype=np.float32)
+    solutions = np.zeros((ratings.n_users, size), dtype=np.float32) if noise is None else noise
+    starts = ratings.starts
+
+    def solve(users: slice) -> None:
+        scratch = padded_zeros(width + 1 + max(32, BATCH_BYTES // (4 * width)), width)
+        loops.solve_ridge(
+            starts=starts[users.start : users.stop + 1],
+            columns=ratings.items,
+            targets=ratings.values,
+            features=padded,
+            column_offsets=offsets,
+            prior=prior,
+            prior_weights=scales[users],
+            scratch=scratch,
+            solutions=solutions[users],
+        )
+
+    work = starts + size * np.arange(len(starts))  # a solve costs as much as `size` ratings
+    parallel_map(solve, blocks(work, max(size, 2**27 // width**2)))
+    return solutions
+
+
+def solve_with_bias(
+    ratings: Ratings,
+    features: Reals,
+    penalty: float,
+    bias_penalty: float | None,
+    *,
+    item_offsets: Reals | float = 0.0,
+    weights: ArrayLike = 1,
+) -> tuple[Singles, Floats]:
+    """Each user's coefficients and bias. With no `bias_penalty`, the biases stay 0."""
+    size = features.shape[1]
+    penalties = np.full(size, penalty)
+    if bias_penalty is not None:
+        features, penalties = with_intercept(features), np.append(penalties, bias_penalty)
+    solved = solve_ridge(ratings, features, penalties, item_offsets=item_offsets, weights=weights)
+    biases = np.zeros(len(solved)) if bias_penalty is None else solved[:, size].astype(float)
+    return solved[:, :size].copy(), biases
+
+
+def fold_in_normalized(
+    model: FactorModel, normalize: str, newcomers: Ratings, penalty: float, weights: ArrayLike = 1
+) -> None:
+    """Give the model's new users their biases, then factors that fit what those leave."""
+    model.biases = NORMALIZATIONS[normalize].fold_in(model.biases, newcomers)
+    residuals = model.biases.residuals(newcomers)
+    factors, _ = solve_with_bias(residuals, model.item_factors, penalty, None, weights=weights)
+    model.user_factors = factors.astype(np.float64)
+
+
+def with_intercept(features: Reals) -> Singles:
+    """`features` with a last column of ones, whose coefficient is a bias."""
+    return np.concatenate([features, np.ones((len(features), 1))], axis=1, dtype=np.float32)

@@ -1,0 +1,1 @@
+"""Models that predict from similar users or items."""

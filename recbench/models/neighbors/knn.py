@@ -1,0 +1,43 @@
+"""Nearest neighbors by the similarity of their ratings."""
+
+import numpy as np
+
+from recbench.contract.recommender import Side
+from recbench.core.arrays import Mask
+from recbench.data.ratings import Ratings
+from recbench.models.neighbors.aggregation import SimilaritySource
+from recbench.models.neighbors.base import NeighborModel
+from recbench.models.neighbors.similarities import Similarities, SimilaritySettings
+
+
+class RatingNeighbors(NeighborModel):
+    """The ratings are the model. Similarities are computed when needed, and never all held."""
+
+    Settings = SimilaritySettings
+    settings: SimilaritySettings
+
+    def learn(self, train: Ratings, rng: np.random.Generator) -> None:
+        pass
+
+    def adopt(self, newcomers: Ratings) -> None:
+        pass
+
+    def source(self, side: Side, among: Mask | None = None) -> SimilaritySource:
+        if side == "user":
+            return Similarities(self.settings, self.served_history, self.train, among)
+        items = self.train.transposed
+        return Similarities(self.settings, items, items, among)
+
+
+class UserKNN(RatingNeighbors):
+    """Predicts from what the most similar users gave the item."""
+
+    name = "user-knn"
+    side = "user"
+
+
+class ItemKNN(RatingNeighbors):
+    """Predicts from what the user gave the most similar items."""
+
+    name = "item-knn"
+    side = "item"

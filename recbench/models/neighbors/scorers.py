@@ -1,0 +1,69 @@
+"""Scores from neighboring users, and from neighboring items."""
+
+import threading
+from collections.abc import Callable
+from functools import lru_cache
+
+import numpy as np
+
+from recbench.contract.scorers import Scorer, TileScores, TileShape, whole_rows
+from recbench.core.arrays import Indices, Reals
+from recbench.data.pairs import Pairs
+from recbench.data.ratings import Ratings
+from recbench.models.neighbors.aggregation import NeighborAggregation
+
+
+class UserNeighborScorer(Scorer):
+    """A user's neighbors serve all items, so tiles span all items."""
+
+    def __init__(self, aggregation: NeighborAggregation) -> None:
+        self._aggregation = aggregation
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        return self._aggregation.on_pairs(pairs.users, pairs.items)
+
+    def catalog(self, users: Indices) -> TileScores:
+        vote = self._aggregation.on_all()
+        return lambda rows, columns: vote(users[rows])[:, :, columns]
+
+    def tile_shape(self, n_users: int, cells: int) -> TileShape:
+        return whole_rows(self._aggregation.voters.n_items, cells)
+
+
+class ItemNeighborScorer(Scorer):
+    """An item's neighbors serve all users, so tiles span all users.
+
+    `prepare` gives the aggregation for a part of `history`, or with None for all of it.
+    """
+
+    def __init__(
+        self, prepare: Callable[[Ratings | None], NeighborAggregation], history: Ratings
+    ) -> None:
+        self._prepare, self._history = prepare, history
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        return self._prepare(None).on_pairs(pairs.items, pairs.users)
+
+    def catalog(self, users: Indices) -> TileScores:
+        # An ensemble may choose another shape, so each band of users is prepared when it comes.
+        band = lru_cache(2)(lambda start, stop: self._for_users(users[start:stop]))
+        turn = threading.Lock()
+
+        def score(rows: slice, columns: slice) -> Reals:
+            with turn:
+                score_items = band(rows.start, rows.stop)
+            return score_items(columns)
+
+        return score
+
+    def tile_shape(self, n_users: int, cells: int) -> TileShape:
+        return n_users, max(8, cells // n_users)
+
+    def _for_users(self, users: Indices) -> Callable[[slice], Reals]:
+        distinct, places = np.unique(users, return_inverse=True)
+        if 2 * len(distinct) > self._history.n_users:  # cheaper than preparing for these alone
+            vote, places = self._prepare(None).on_all(), users.astype(np.intp)
+        else:
+            vote = self._prepare(self._history.of_users(distinct)).on_all()
+        items = np.arange(self._history.n_items, dtype=np.int32)
+        return lambda columns: vote(items[columns]).transpose(0, 2, 1)[:, places]

@@ -1,0 +1,1 @@
+"""A finished run as a manifest and tables: making, storing, reading and comparing them."""

@@ -1,0 +1,154 @@
+"""`run.json`: what a run was, and which files it wrote."""
+
+import json
+from pathlib import Path
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from recbench.core.errors import InputError
+from recbench.core.formats import require_readable
+
+MANIFEST = "run.json"
+
+
+class Record(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+
+
+class StoredTuning(Record):
+    metric: str
+    validation: float
+
+
+class StoredFigure(Record):
+    x: str
+    y: str
+    title: str
+    models: list[str] | None
+
+
+class StoredConfig(Record):
+    """A config with its defaults filled in. Unlike `Config`, it opens without its plugins."""
+
+    title: str
+    dataset: dict[str, Any]
+    split: dict[str, Any]
+    seed: int
+    models: dict[str, dict[str, Any]]
+    metrics: list[str]
+    top_n: list[int]
+    threshold: float | None
+    tuning: StoredTuning
+    predictions: bool
+    timing: bool
+    figures: dict[str, StoredFigure] | None
+
+    def tuned(self, label: str) -> dict[str, list[Any]]:
+        """The values to try for each setting that the label tunes."""
+        return dict(self.models[label].get("tune", {}))
+
+
+class DataRecord(Record):
+    name: str
+    synthetic: bool
+    ratings: int
+    users: int
+    items: int
+    mean: float
+    scale: tuple[float, float]
+    duplicates: int
+    notes: list[str]
+    sha256: str
+
+
+class ProtocolRecord(Record):
+    split: str
+    """The split in plain words."""
+    splits: int
+    test_ratings: list[int]
+    test_users: list[int]
+    threshold: float
+
+
+class MachineRecord(Record):
+    system: str
+    cores: int | None
+    memory_gb: int
+    threads: int
+    kernels: str
+
+
+class FitRecord(Record):
+    label: str
+    split: int
+    stage: Literal["validation", "test"]
+    settings: str
+    status: Literal["done", "cached", "failed"]
+    error: str | None = None
+
+
+class BestSettings(Record):
+    """What tuning chose for one variant, over all splits together."""
+
+    label: str
+    swept: dict[str, Any]
+    tuned: dict[str, Any]
+
+
+class SourceRecord(Record):
+    """By which a later run knows its own folder: the same config file, or the same content."""
+
+    file: str | None
+    sha256: str
+
+
+class Manifest(Record):
+    format: int
+    name: str
+    command: str | None
+    config: StoredConfig
+    swept: dict[str, list[str]]
+    """The settings that each label sweeps."""
+    data: DataRecord
+    protocol: ProtocolRecord
+    notes: list[str]
+    versions: dict[str, str]
+    machine: MachineRecord
+    fits: list[FitRecord]
+    best_settings: list[BestSettings] = []
+    source: SourceRecord
+    files: list[str]
+    """The files in the folder that are recbench's own."""
+
+    @property
+    def failed_fits(self) -> list[FitRecord]:
+        return [fit for fit in self.fits if fit.status == "failed"]
+
+    def write(self, folder: Path) -> "Manifest":
+        """Write this last, as it lists the files now in `folder`. Return what was written."""
+        files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
+        written = self.model_copy(update={"files": files})
+        text = json.dumps(
+            written.model_dump(mode="json", exclude_unset=True), indent=1, ensure_ascii=False
+        )
+        (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
+        return written
+
+    @classmethod
+    def read(cls, folder: Path) -> "Manifest":
+        path = folder / MANIFEST
+        try:
+            stored = json.loads(path.read_bytes())
+            require_readable(stored["format"])
+            return cls.model_validate(stored)
+        except InputError as error:
+            raise InputError(f"{path}: {error}") from None
+        except OSError as error:
+            raise InputError(
+                f"{folder}: not a results folder ({MANIFEST}: {error.strerror})."
+            ) from None
+        except (ValueError, KeyError, TypeError):
+            raise InputError(
+                f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
+            ) from None

@@ -1,0 +1,40 @@
+"""`predictions.csv`: a row for each test rating of each variant."""
+
+from collections.abc import Iterator
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from recbench.core.table import Table, as_text
+from recbench.data.ratings import UNBOUNDED, Ratings
+from recbench.experiment.run import Run
+
+
+def write_predictions(run: Run, folder: Path) -> None:
+    with (folder / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
+        for position, table in enumerate(_tables(run)):
+            table.write_csv(file, header=position == 0)
+
+
+def _tables(run: Run) -> Iterator[Table]:
+    """A table per variant and split, so that they need not all be in memory."""
+    outcome_of = lru_cache(1)(run.outcomes.__getitem__)
+    for split, holdout in enumerate(run.holdouts):
+        test = holdout.test
+        assert isinstance(test, Ratings)
+        for variant, slots in run.tested.items():
+            if (slot := slots.get(split)) is None:
+                continue
+            scores = outcome_of(slot.fit).scores
+            assert scores is not None
+            scale = UNBOUNDED if run.ranks_only(variant) else test.scale
+            same = {"label": variant.label, "split": split}
+            same |= {name: as_text(variant.swept.get(name)) for name in run.experiment.config.swept}
+            yield Table(
+                {name: np.full(len(test), value, dtype=object) for name, value in same.items()},
+                user=test.user_ids.labels[test.users],
+                item=test.item_ids.labels[test.items],
+                rating=test.values,
+                prediction=scores[slot.step].clip(*scale),
+            )

@@ -1,0 +1,62 @@
+"""The results of a run that has ended."""
+
+import os
+import platform
+from collections.abc import Sequence
+from dataclasses import asdict
+from importlib.metadata import version
+from pathlib import Path
+
+from recbench.core.formats import FORMAT
+from recbench.core.memory import total_memory
+from recbench.core.threads import budget
+from recbench.data.summary import facts
+from recbench.experiment.run import Run
+from recbench.kernels import BUILD
+from recbench.results.diagnostics import diagnostics
+from recbench.results.manifest import (
+    DataRecord,
+    FitRecord,
+    MachineRecord,
+    Manifest,
+    ProtocolRecord,
+    SourceRecord,
+    StoredConfig,
+)
+from recbench.results.tables import Results
+from recbench.results.tabulation import tables_of
+
+
+def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Results:
+    experiment, config, tables = run.experiment, run.experiment.config, tables_of(run)
+    manifest = Manifest(
+        format=FORMAT,
+        name=experiment.source.stem,
+        command=experiment.source.command(plugins),
+        config=StoredConfig(**config.model_dump(mode="json")),
+        swept={label: list(entry.sweep) for label, entry in config.models.items()},
+        data=DataRecord(**asdict(facts(experiment.data)), sha256=experiment.folds.data_digest),
+        protocol=ProtocolRecord(
+            split=config.split.describe(),
+            splits=len(run.holdouts),
+            test_ratings=[len(holdout.test) for holdout in run.holdouts],
+            test_users=[len(holdout.users) for holdout in run.holdouts],
+            threshold=experiment.threshold,
+        ),
+        notes=diagnostics(run, tables["summary"]),
+        versions={
+            "python": platform.python_version(),
+            **{package: version(package) for package in ("recbench", "numpy", "scipy")},
+        },
+        machine=MachineRecord(
+            system=f"{platform.system()} {platform.machine()}",
+            cores=os.cpu_count(),
+            memory_gb=round(total_memory() / 1e9),
+            threads=budget.size,
+            kernels=BUILD,
+        ),
+        fits=[FitRecord(**run.describe(fit), error=run.errors.get(fit)) for fit in run.plan.fits],
+        source=source,
+        files=[],
+    )
+    return Results.of(manifest, tables)

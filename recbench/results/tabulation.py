@@ -1,0 +1,167 @@
+"""From a run's outcomes to the rows of its tables."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import asdict, dataclass
+from itertools import combinations
+from typing import TypeAlias
+
+import numpy as np
+
+from recbench.core.table import Row
+from recbench.core.threads import parallel_map
+from recbench.evaluation.answers import Answers
+from recbench.evaluation.breakdown import breakdown
+from recbench.evaluation.metrics import Metric
+from recbench.evaluation.statistics import holm, interval, paired
+from recbench.experiment.outcome import Outcome
+from recbench.experiment.plan import Fit, Variant
+from recbench.experiment.run import Run
+from recbench.results.tables import MAX_COMPARED, variant_name
+
+Measures: TypeAlias = list[tuple[Metric, int | None]]
+"""Metrics, each at a list length if it takes one."""
+
+
+@dataclass(frozen=True)
+class Tested:
+    """A variant's answers on each split whose fit worked, and what to measure of them."""
+
+    variant: Variant
+    answers: dict[int, Answers]
+    measures: Measures
+    whole: bool
+    """It worked on every split. A mean of just some would hide the failure."""
+
+
+def tables_of(run: Run) -> dict[str, list[Row]]:
+    variants = run.experiment.variants
+    # Choosing a sweep's best value to compare would be tuning on the test set.
+    few = len(variants) <= MAX_COMPARED
+    to_compare = [variant for variant in variants if few or not variant.swept][:MAX_COMPARED]
+    rows_of: dict[Variant, dict[str, list[Row]]] = {}
+    compared: dict[Variant, Tested] = {}
+
+    def tabulate(sharing_fits: tuple[tuple[Fit, ...], list[Variant]]) -> None:
+        fits, group = sharing_fits
+        outcomes = {fit: run.outcomes[fit] for fit in fits}
+        for variant in group:
+            tested = _tested(run, variant, outcomes)
+            rows_of[variant] = {
+                "metrics": list(_metrics(tested)),
+                "summary": list(_summary(tested)),
+                "timings": list(_timings(run, variant, outcomes)),
+                "factors": list(_factors(run, variant, outcomes)),
+            }
+            if tested.whole and variant in to_compare:
+                compared[variant] = tested
+                rows_of[variant]["breakdown"] = (
+                    [] if run.ranks_only(variant) else _breakdown(tested)
+                )
+
+    parallel_map(tabulate, _by_fits(run).items())
+    tables: dict[str, list[Row]] = defaultdict(list)
+    for variant in variants:
+        for name, rows in rows_of[variant].items():
+            tables[name] += [variant.columns | row for row in rows]
+    comparisons = _comparisons([compared[variant] for variant in variants if variant in compared])
+    return {**tables, "tuning": list(_tuning(run)), "comparisons": comparisons}
+
+
+def _by_fits(run: Run) -> dict[tuple[Fit, ...], list[Variant]]:
+    """The variants that share their fits, so that each outcome is read once."""
+    groups = defaultdict(list)
+    for variant, slots in run.tested.items():
+        groups[tuple(slot.fit for slot in slots.values())].append(variant)
+    return groups
+
+
+def _tested(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Tested:
+    config, ranks_only = run.experiment.config, run.ranks_only(variant)
+    answers = {
+        split: outcomes[fit].answers(run.holdouts[split], step)
+        for split, (fit, step) in run.tested[variant].items()
+    }
+    measures: Measures = [
+        (metric, top_n)
+        for metric in config.measured
+        if not (ranks_only and metric.kind == "error")
+        for top_n in (config.top_n if metric.takes_top_n else [None])
+    ]
+    return Tested(variant, answers, measures, whole=len(answers) == len(run.holdouts))
+
+
+def _metrics(tested: Tested) -> Iterator[Row]:
+    for split, answers in tested.answers.items():
+        for metric, top_n in tested.measures:
+            terms = metric.terms(answers, top_n)
+            measured = {"value": metric.value(terms), "count": round(terms[1].sum())}
+            yield {"split": split, "top_n": top_n, "metric": metric.name, **measured}
+
+
+def _summary(tested: Tested) -> Iterator[Row]:
+    splits = list(tested.answers.values())
+    for metric, top_n in tested.measures:
+        value, low, high = interval(metric, top_n, splits) if tested.whole else [np.nan] * 3
+        estimate = {"value": value, "low": low, "high": high, "splits": len(splits)}
+        yield {"top_n": top_n, "metric": metric.name, **estimate}
+
+
+def _timings(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
+    for split, (fit, step) in run.tested[variant].items():
+        outcome = outcomes[fit]
+        yield {
+            "split": split,
+            "fit_seconds": outcome.fit_seconds[step],
+            "predict_seconds": outcome.predict_seconds[step],
+            "threads": outcome.threads,
+        }
+
+
+def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
+    """A fit's log stands once, under its last step."""
+    for split, (fit, step) in run.tested[variant].items():
+        if step == len(fit.steps) - 1:
+            yield from ({"split": split, **row} for row in outcomes[fit].training_log)
+
+
+def _breakdown(tested: Tested) -> list[Row]:
+    return list(breakdown([a.predictions for a in tested.answers.values() if a.predictions]))
+
+
+def _tuning(run: Run) -> Iterator[Row]:
+    winners = set(run.winners)
+    for trial in run.plan.slots:
+        if trial.fold.validation:
+            yield {
+                **trial.variant.columns,
+                **trial.tuned,
+                "split": trial.fold.split,
+                "metric": run.experiment.config.tuning.metric,
+                "value": run.validation_scores.get(trial),
+                "chosen": trial in winners,
+            }
+
+
+def _comparisons(compared: Sequence[Tested]) -> list[Row]:
+    """Every pair, on the ratings that both predicted, with Holm's correction for each metric."""
+    families: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
+    for first, second in combinations(compared, 2):
+        ours = list(map(Answers.shared_with, first.answers.values(), second.answers.values()))
+        theirs = list(map(Answers.shared_with, second.answers.values(), first.answers.values()))
+        for metric, top_n in first.measures:
+            if not metric.descriptive and (metric, top_n) in second.measures:
+                families[metric.name, top_n].append(
+                    {
+                        "top_n": top_n,
+                        "metric": metric.name,
+                        "first": variant_name(first.variant.label, first.variant.swept),
+                        "second": variant_name(second.variant.label, second.variant.swept),
+                        **asdict(paired(metric, top_n, ours, theirs)),
+                    }
+                )
+    return [
+        row | {"p_holm": adjusted}
+        for family in families.values()
+        for row, adjusted in zip(family, holm([row["p_value"] for row in family]), strict=True)
+    ]

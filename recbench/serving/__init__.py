@@ -1,0 +1,1 @@
+"""What users ask of a fitted model, in their own ids: lists, explanations and files."""
