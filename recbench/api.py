@@ -15,11 +15,10 @@ from recbench.core.table import Row
 from recbench.core.threads import threads
 from recbench.data.ratings import Ratings
 from recbench.data.summary import summary
-from recbench.experiment.cache import Cache, cache_folder
+from recbench.experiment.cache import Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.outcome import Shelf
 from recbench.experiment.runner import preview, run_experiment
 from recbench.models import registry
 from recbench.models.plugins import Plugin, load_plugins
@@ -86,13 +85,12 @@ class Batch:
         self._models = load_plugins(self._plugins)
         with self._scope():
             sources = [ConfigSource(config, options.overrides) for config in configs]
-            self._folders = [self._folder(source) for source in sources]
-            for folder in self._folders:
-                if folder and self._folders.count(folder) > 1:
-                    raise InputError(
-                        f"{folder}: two of these configs would write here. Rename one."
-                    )
-            datasets = datasets or Datasets(options.data_dir)
+        self._folders = [self._folder(source) for source in sources]
+        for folder in self._folders:
+            if folder and self._folders.count(folder) > 1:
+                raise InputError(f"{folder}: two of these configs would write here. Rename one.")
+        datasets = datasets or Datasets(options.data_dir)
+        with self._scope():
             self._experiments = [Experiment(source, datasets) for source in sources]
 
     def preview(self) -> list[Row]:
@@ -100,7 +98,7 @@ class Batch:
             return [
                 {"config": experiment.source.stem, **row}
                 for experiment in self._experiments
-                for row in preview(experiment, self._cache(experiment), fresh=self.options.fresh)
+                for row in preview(experiment, self._cache(experiment))
             ]
 
     def run(self) -> Iterator[tuple[Path | None, Results]]:
@@ -134,7 +132,8 @@ class Batch:
         return target
 
     def _cache(self, experiment: Experiment) -> Cache:
-        return Cache(cache_folder(), experiment.folds, self._plugins)
+        fresh = self.options.fresh or experiment.config.timing
+        return Cache(experiment.folds, self._plugins, fresh=fresh)
 
     def _executor(self, experiment: Experiment) -> AbstractContextManager[Executor]:
         if self.options.scheduler is None:
@@ -148,17 +147,14 @@ class Batch:
     def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
         listener.get().say(summary(experiment.data))
         source, plugins = experiment.source, list(map(Path, self.options.plugins))
-        with Shelf() as shelf:
-            with self._executor(experiment) as executor:
-                run = run_experiment(
-                    experiment, self._cache(experiment), executor, shelf, fresh=self.options.fresh
-                )
-            if target is None:
-                return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
-            results = results_of(run, target.identity(source), plugins)
-            with target.drafting() as draft:
-                results.write_tables(draft)
-                if experiment.config.predictions:
-                    write_predictions(run, draft)
-                write_report(results, draft)
-                return replace(results, manifest=results.manifest.write(draft))
+        with self._executor(experiment) as executor:
+            run = run_experiment(experiment, self._cache(experiment), executor)
+        if target is None:
+            return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
+        results = results_of(run, target.identity(source), plugins)
+        with target.drafting() as draft:
+            results.write_tables(draft)
+            if experiment.config.predictions:
+                write_predictions(run, draft)
+            write_report(results, draft)
+            return replace(results, manifest=results.manifest.write(draft))

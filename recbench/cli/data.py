@@ -1,7 +1,6 @@
 """`data list`, `data fetch` and `data info`."""
 
 import json
-from dataclasses import asdict
 from typing import Any
 
 import click
@@ -52,4 +51,4 @@ def fetch(name: str, data_dir: str | None) -> None:
 def info(data: str, as_json: bool, **reading: Any) -> None:
     """Show how DATA, a file of ratings or a dataset's name, is read."""
     ratings = load(data, **reading)
-    click.echo(json.dumps(asdict(facts(ratings)), indent=1) if as_json else summary(ratings))
+    click.echo(json.dumps(vars(facts(ratings)), indent=1) if as_json else summary(ratings))

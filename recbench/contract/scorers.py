@@ -85,9 +85,8 @@ class RowScorer(Scorer):
         height, _ = whole_rows(self._n_items, TILE_CELLS)
         for rows in slices(len(users), height):
             asked = by_row[slice(*np.searchsorted(rising_rows, [rows.start, rows.stop]))]
-            scores[0, asked] = self._rows(users[rows])[
-                row_of[asked] - rows.start, pairs.items[asked]
-            ]
+            block = self._rows(users[rows])
+            scores[0, asked] = block[row_of[asked] - rows.start, pairs.items[asked]]
         return scores
 
     def catalog(self, users: Indices) -> TileScores:

@@ -35,29 +35,20 @@ def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices
         covered=np.zeros((n_steps, len(users)), dtype=np.int64),
     )
     cells = max(1, TILE_CELLS // n_steps)
-    height, width = scorer.tile_shape(len(users), cells) or whole_rows(
-        min(seen.n_items, WIDEST_TILE), cells
-    )
+    usual = whole_rows(min(seen.n_items, WIDEST_TILE), cells)
+    height, width = scorer.tile_shape(len(users), cells) or usual
     bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
     turns = {rows.start: threading.Lock() for rows in bands}
-    score, seen_starts = scorer.catalog(users), seen.starts
+    score, starts = scorer.catalog(users), seen.starts
 
     def offer(where: tuple[slice, slice]) -> None:
         columns, rows = where
         tile = np.require(score(rows, columns), requirements=["C", "W"])
         with turns[rows.start]:
             for step, scores in enumerate(tile):
-                loops.keep_best(
-                    scores,
-                    users[rows],
-                    columns.start,
-                    seen_starts,
-                    seen.items,
-                    best.scores[step, rows],
-                    best.items[step, rows],
-                    best.covered[step, rows],
-                )
+                heaps = best.scores[step, rows], best.items[step, rows], best.covered[step, rows]
+                loops.keep_best(scores, users[rows], columns.start, starts, seen.items, *heaps)
 
     parallel_map(offer, product(slices(seen.n_items, width), bands))
     loops.sort_heaps(best.scores.reshape(-1, length), best.items.reshape(-1, length))

@@ -20,12 +20,7 @@ from recbench.core.phrases import suggestion
 class Schema(BaseModel):
     """Immutable settings that refuse unknown keys. A field's `description` is its help."""
 
-    model_config = ConfigDict(
-        extra="forbid",
-        frozen=True,
-        allow_inf_nan=False,
-        defer_build=True,
-    )
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False, defer_build=True)
 
     @classmethod
     def long_form(cls, written: Any) -> Any:

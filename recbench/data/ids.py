@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recbench.core.arrays import Indices, Offsets, Texts
+from recbench.core.arrays import Indices, Texts
 
 UNKNOWN = -1
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
@@ -30,10 +30,6 @@ class Ids:
 
     def __len__(self) -> int:
         return len(self.labels)
-
-    def in_use(self, counts: Offsets) -> "Ids":
-        """Those whose count is not 0."""
-        return Ids.of(self.labels[counts > 0])
 
     def find(self, ids: ArrayLike) -> Indices:
         """The index of each id, or `UNKNOWN`. The number 7 stands for the id "7"."""

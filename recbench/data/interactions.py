@@ -1,7 +1,7 @@
 """Who met which item: the value that every layer shares, and that cannot be built wrong."""
 
 from collections.abc import Sequence
-from dataclasses import KW_ONLY, dataclass, field, replace
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from typing import Any, Self
 
@@ -43,7 +43,6 @@ class Interactions:
     items: Indices
     user_ids: Ids
     item_ids: Ids
-    _: KW_ONLY
     values: Floats | None = None
     times: Floats | None = None
     """Seconds since 1970."""
@@ -141,10 +140,8 @@ class Interactions:
         partners = np.empty_like(self.users)
         values = None if self.values is None else np.empty_like(self.values)
         times = None if self.times is None else np.empty_like(self.times)
-        starts = offsets(self.item_counts)
-        loops.regroup(
-            self.items, starts, self.users, self.values, self.times, partners, values, times
-        )
+        starts, old = offsets(self.item_counts), (self.users, self.values, self.times)
+        loops.regroup(self.items, starts, *old, partners, values, times)
         return replace(
             self,
             users=np.repeat(np.arange(self.n_items, dtype=np.int32), self.item_counts),

@@ -27,10 +27,8 @@ class Pairs:
     @classmethod
     def of(cls, users: Any, items: Any) -> "Pairs":
         """From indices of any integer type, of which one side may be a single index."""
-        users, items = (
-            np.array(side, np.int32, ndmin=1) for side in np.broadcast_arrays(users, items)
-        )
-        return cls(users, items)
+        users, items = np.broadcast_arrays(np.atleast_1d(users), items)
+        return cls(users.astype(np.int32), items.astype(np.int32))
 
     def __len__(self) -> int:
         return len(self.users)

@@ -20,7 +20,7 @@ Scale: TypeAlias = tuple[float, float]
 UNBOUNDED: Scale = (-math.inf, math.inf)
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+@dataclass(frozen=True, eq=False, repr=False)
 class Ratings(Interactions):
     """Interactions that each have a rating. Make them with `recbench.load` or a `from_` method.
 
@@ -29,26 +29,23 @@ class Ratings(Interactions):
     """
 
     values: Floats = field()  # without the inherited default
-    scale: Scale
+    scale: Scale = field(kw_only=True)
 
     def __post_init__(self) -> None:
         super().__post_init__()
         require_column("values", self.values, np.float64, len(self))
         low, high = self.scale
         rounding = 1e-9 * max(abs(low), abs(high))  # a mean of ratings may just exceed them all
-        if (
-            len(self)
-            and not low - rounding <= self.values.min() <= self.values.max() <= high + rounding
-        ):
+        least, most = self.values.min(initial=low), self.values.max(initial=high)
+        if not (low - rounding <= least and most <= high + rounding):
             raise InputError(f"values: should be ratings from {low:g} to {high:g}.")
 
     @staticmethod
     def on_scale(data: Interactions, scale: Scale | None = None) -> "Ratings":
         """Interactions whose values are ratings. By default, the scale is their extremes."""
         given = {column.name: getattr(data, column.name) for column in fields(Interactions)}
-        return Ratings(
-            **given, scale=scale or (float(given["values"].min()), float(given["values"].max()))
-        )
+        scale = scale or (float(given["values"].min()), float(given["values"].max()))
+        return Ratings(**given, scale=scale)
 
     @staticmethod
     def from_arrays(

@@ -47,31 +47,27 @@ class SideInfo:
         feature_names: Sequence[str],
     ) -> "SideInfo":
         """With the titles or features that are given, one for each of `ids`, in place of these."""
-        places, info = _places(known, ids), self
+        places, info = known.find(ids), self
+        found, count = places[places != UNKNOWN], len(places)
+        if not len(found):
+            examples = listed(list(known.labels[:3]))
+            raise InputError(f"None of these ids has ratings, as {examples} do.")
+        if len(np.unique(found)) < len(found):
+            twice = known.labels[np.bincount(found).argmax()]
+            raise InputError(f"The id '{twice}' is given twice.")
         if titles is not None:
-            given = SideInfo(_titles(titles, len(places)))
-            info = replace(info, titles=given.moved(places, len(known)).titles)
+            info = replace(info, titles=_titles(titles, count).moved(places, len(known)).titles)
         if features is not None:
-            given = _features(features, feature_names, len(places))
-            info = replace(given.moved(places, len(known)), titles=info.titles)
+            given = _features(features, feature_names, count).moved(places, len(known))
+            info = replace(given, titles=info.titles)
         return info
 
 
-def _places(known: Ids, ids: ArrayLike) -> Indices:
-    places = known.find(ids)
-    found = places[places != UNKNOWN]
-    if not len(found):
-        raise InputError(f"None of these ids has ratings, as {listed(list(known.labels[:3]))} do.")
-    if len(np.unique(found)) < len(found):
-        raise InputError(f"The id '{known.labels[np.bincount(found).argmax()]}' is given twice.")
-    return places
-
-
-def _titles(titles: ArrayLike, count: int) -> Texts:
+def _titles(titles: ArrayLike, count: int) -> SideInfo:
     labels, codes = factorize_with_gaps(as_array(titles))
     if codes.shape != (count,):
         raise InputError(f"titles: should be {count}, one per id, not {len(codes)}.")
-    return np.array(labels, dtype=object)[codes]
+    return SideInfo(np.array(labels, dtype=object)[codes])
 
 
 def _features(features: ArrayLike, names: Sequence[str], count: int) -> SideInfo:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 
@@ -28,14 +29,8 @@ def summary(data: Interactions) -> str:
 
 
 def facts(data: Ratings) -> Facts:
-    return Facts(
-        ratings=len(data),
-        users=data.n_users,
-        items=data.n_items,
-        mean=data.mean,
-        scale=data.scale,
-        **vars(data.origin),
-    )
+    sizes: dict[str, Any] = {"ratings": len(data), "users": data.n_users, "items": data.n_items}
+    return Facts(**vars(data.origin), **sizes, mean=data.mean, scale=data.scale)
 
 
 def digest(data: Interactions) -> str:

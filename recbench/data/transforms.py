@@ -36,7 +36,10 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
         if enough.all():
             break
         kept = kept.select(enough)
-    users, items = kept.user_ids.in_use(kept.user_counts), kept.item_ids.in_use(kept.item_counts)
+    users, items = (
+        _in_use(kept.user_ids, kept.user_counts),
+        _in_use(kept.item_ids, kept.item_counts),
+    )
     return noting(
         _reindexed(kept, users, items),
         f"Left out {counted(data.n_users - len(users), 'user')} and "
@@ -83,7 +86,7 @@ def as_newcomers(new: Data, known: Data) -> Data:
         kept = noting(kept, f"Left out {counted(len(unknown), 'unknown item')}: {listed(unknown)}.")
     if lost := kept.user_ids.labels[(kept.user_counts == 0) & (new.user_counts > 0)].tolist():
         kept = noting(kept, f"Left out users who rated no known item: {listed(lost)}.")
-    kept = _reindexed(kept, kept.user_ids.in_use(kept.user_counts), known.item_ids)
+    kept = _reindexed(kept, _in_use(kept.user_ids, kept.user_counts), known.item_ids)
     return _with_history(replace(kept, item_info=known.item_info), known)
 
 
@@ -106,6 +109,10 @@ def _with_history(new: Data, known: Data) -> Data:
     names = listed(new.user_ids.labels[returning].tolist())
     both, _ = _merged(new, old)
     return noting(both, f"Added the {counted(len(old), 'earlier rating')} of {names}.")
+
+
+def _in_use(ids: Ids, counts: Offsets) -> Ids:
+    return Ids.of(ids.labels[counts > 0])
 
 
 def _union(ours: Ids, theirs: Ids, problem: str) -> Ids:

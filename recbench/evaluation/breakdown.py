@@ -20,9 +20,8 @@ def breakdown(splits: Sequence[Predictions]) -> Iterator[Row]:
             counts = holdout.user_counts if by == "user" else holdout.item_counts
             band_of = np.searchsorted(BAND_STARTS, counts, side="right") - 1
             bands = band_of[holdout.test.users if by == "user" else holdout.test.items]
-            for total, weights in zip(
-                sums, (predictions.predicted, errors, errors**2), strict=True
-            ):
+            terms = predictions.predicted, errors, errors**2
+            for total, weights in zip(sums, terms, strict=True):
                 total += np.bincount(bands, weights, len(BAND_STARTS))
         lasts = [*(BAND_STARTS[1:] - 1).tolist(), None]
         for first, last, (count, absolute, squares) in zip(BAND_STARTS, lasts, sums.T, strict=True):

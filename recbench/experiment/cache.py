@@ -20,20 +20,19 @@ from recbench.experiment.plan import Fit
 from recbench.models.plugins import Plugin
 
 
-def cache_folder() -> Path:
-    return Path(os.environ.get("RECBENCH_CACHE") or ".recbench-cache").absolute()
-
-
 class Cache:
-    def __init__(self, folder: Path, folds: Folds, plugins: Sequence[Plugin]) -> None:
-        self._folder = folder
+    """A `fresh` cache takes new entries, but gives none back."""
+
+    def __init__(self, folds: Folds, plugins: Sequence[Plugin], *, fresh: bool) -> None:
+        self._folder = Path(os.environ.get("RECBENCH_CACHE") or ".recbench-cache").absolute()
+        self._fresh = fresh
         # Asked once each, so that a file edited during the run cannot change an entry's name.
         self._identity = cache(folds.identity)
         self._code = cache(lambda settings: code_digest(settings, plugins))
 
     def get(self, fit: Fit) -> Outcome | None:
         """None if the entry is absent or damaged, which the archive's checksums reveal."""
-        if (path := self._path(fit)) is None:
+        if self._fresh or (path := self._path(fit)) is None:
             return None
         try:
             fields: dict[str, Any] = read_arrays(path) or {}
@@ -44,15 +43,13 @@ class Cache:
     def put(self, fit: Fit, outcome: Outcome) -> None:
         if (path := self._path(fit)) is None:
             return
-        arrays: dict[str, Any] = {
-            name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)
-        }
+        arrays = {name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)}
         rest = {name: v for name, v in vars(outcome).items() if name not in arrays}
         try:
             if not self._folder.exists():
                 self._folder.mkdir(parents=True, exist_ok=True)
                 (self._folder / ".gitignore").write_text("*\n")
-            write_arrays(path, arrays | {"rest": json.dumps(rest)}, durable=False)
+            write_arrays(path, {**arrays, "rest": json.dumps(rest)}, durable=False)
         except OSError as error:
             raise InputError(
                 f"{self._folder}: cannot write to the cache ({error.strerror}). "

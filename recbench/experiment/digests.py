@@ -50,18 +50,13 @@ def _own_files(model_modules: set[str]) -> list[Path] | None:
 
     None if files cannot vouch for the running code: it was typed in, or has been edited since.
     """
-    files = set()
-    for name, module in list(sys.modules.items()):
-        file = Path(str(getattr(module, "__file__", None)))
-        is_own = name in model_modules or not is_installed(str(file))
-        if is_own and not name.startswith(MODULE_PREFIX) and file.is_file():
-            files.add(file)
-            model_modules = model_modules - {name}
-    typed_in = any(not name.startswith(MODULE_PREFIX) for name in model_modules)
+    files = {name: str(getattr(m, "__file__", None)) for name, m in list(sys.modules.items())}
+    names = model_modules | {name for name, file in files.items() if not is_installed(file)}
+    paths = {n: Path(files.get(n, "")) for n in names if not n.startswith(MODULE_PREFIX)}
+    found = sorted({path for path in paths.values() if path.is_file()})
+    typed_in = any(paths[name] not in found for name in model_modules & paths.keys())
     started = psutil.Process().create_time()
-    return (
-        None if typed_in or any(file.stat().st_mtime > started for file in files) else sorted(files)
-    )
+    return None if typed_in or any(path.stat().st_mtime > started for path in found) else found
 
 
 def _names(description: Any) -> Iterator[str]:

@@ -3,11 +3,9 @@
 import os
 import pickle
 import threading
-from collections.abc import Iterator, Mapping
-from contextlib import suppress
+import weakref
 from dataclasses import dataclass
 from tempfile import TemporaryFile, gettempdir
-from typing import Self
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets
 from recbench.core.errors import InputError
@@ -43,31 +41,19 @@ class Failure:
     message: str
 
 
-class Shelf(Mapping[Fit, Outcome]):
-    """A run's outcomes, in a temporary file of its own.
+class Shelf:
+    """A run's outcomes, in a temporary file that lasts as long as the shelf.
 
     Together they may exceed memory, and the cache may lose them at any time.
     """
 
     def __init__(self) -> None:
+        self._file = TemporaryFile(prefix="recbench-")  # noqa: SIM115
+        weakref.finalize(self, self._file.raw.close)  # with no flush, which a full disk would fail
         self._lock = threading.Lock()
         self._positions: dict[Fit, int] = {}
 
-    def __enter__(self) -> Self:
-        self._file = TemporaryFile(prefix="recbench-")
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        with suppress(OSError):  # what a full disk kept in the buffer is no longer wanted
-            self._file.close()
-
-    def __iter__(self) -> Iterator[Fit]:
-        return iter(self._positions)
-
-    def __len__(self) -> int:
-        return len(self._positions)
-
-    def __getitem__(self, fit: Fit) -> Outcome:
+    def get(self, fit: Fit) -> Outcome:
         with self._lock:
             self._file.seek(self._positions[fit])
             outcome: Outcome = pickle.load(self._file)
@@ -76,7 +62,7 @@ class Shelf(Mapping[Fit, Outcome]):
     def add(self, fit: Fit, outcome: Outcome) -> None:
         with self._lock:
             try:
-                position = self._file.seek(0, os.SEEK_END)
+                self._positions[fit] = self._file.seek(0, os.SEEK_END)
                 pickle.dump(outcome, self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
             except OSError as error:
@@ -84,4 +70,3 @@ class Shelf(Mapping[Fit, Outcome]):
                     f"{gettempdir()}: cannot write a temporary file ({error.strerror}). "
                     "Make room, or set TMPDIR to another folder."
                 ) from None
-            self._positions[fit] = position

@@ -1,7 +1,7 @@
 """A run that has ended: what was fitted, and how it went. Tables are functions of this."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal, TypeAlias
@@ -25,7 +25,7 @@ class Run:
     statuses: Mapping[Fit, Status]
     """A dry run has none for the fits that are still to do."""
     errors: Mapping[Fit, str]
-    outcomes: Mapping[Fit, Outcome]
+    outcome: Callable[[Fit], Outcome]
     validation_scores: Mapping[Trial, float]
     winners: Sequence[Trial]
     """The best candidate of each tuned variant on each split."""

@@ -17,20 +17,14 @@ from recbench.experiment.plan import Fit, Plan, Slot, Trial
 from recbench.experiment.run import Run, Status
 
 
-def run_experiment(
-    experiment: Experiment, cache: Cache, executor: Executor | None, shelf: Shelf, *, fresh: bool
-) -> Run:
-    """Do the fits that the cache lacks, and put all outcomes on `shelf`.
-
-    With no executor nothing is fitted, and tuning goes as far as the cache allows.
-    """
-    return _Runner(experiment, cache, executor, shelf, fresh=fresh).run()
+def run_experiment(experiment: Experiment, cache: Cache, executor: Executor | None) -> Run:
+    """Do the fits that the cache lacks. With no executor, go only as far as the cache allows."""
+    return _Runner(experiment, cache, executor).run()
 
 
-def preview(experiment: Experiment, cache: Cache, *, fresh: bool) -> list[Row]:
+def preview(experiment: Experiment, cache: Cache) -> list[Row]:
     """The fits that a run would do. Those that wait for tuning have no settings yet."""
-    with Shelf() as shelf:
-        run = run_experiment(experiment, cache, None, shelf, fresh=fresh)
+    run = run_experiment(experiment, cache, None)
     rows = [
         run.describe(fit) | {"memory_mb": memory(fit, experiment.folds) // 10**6}
         for fit in run.plan.fits
@@ -41,30 +35,22 @@ def preview(experiment: Experiment, cache: Cache, *, fresh: bool) -> list[Row]:
 
 
 class _Runner:
-    def __init__(
-        self,
-        experiment: Experiment,
-        cache: Cache,
-        executor: Executor | None,
-        shelf: Shelf,
-        *,
-        fresh: bool,
-    ) -> None:
+    def __init__(self, experiment: Experiment, cache: Cache, executor: Executor | None) -> None:
         self._experiment, self._config = experiment, experiment.config
-        self._cache, self._executor, self._shelf = cache, executor, shelf
-        self._fresh = fresh or self._config.timing
+        self._cache, self._executor, self._shelf = cache, executor, Shelf()
         self._statuses: dict[Fit, Status] = {}
         self._errors: dict[Fit, str] = {}
 
     def run(self) -> Run:
         studies = going = self._experiment.studies()
         slots: dict[Trial, Slot] = {}
+        scores: dict[Trial, float] = {}
         while going:
             asked = {study: study.ask() for study in going}
             plan = Plan.of(self._config, (trial for trials in asked.values() for trial in trials))
             self._execute(plan)
             slots |= plan.slots
-            scores = self._validate(plan)
+            scores |= self._validate(plan)
             going = [study for study, trials in asked.items() if self._have_scores(trials, plan)]
             for study in going:
                 study.tell(asked[study], scores)
@@ -73,10 +59,8 @@ class _Runner:
             Plan(MappingProxyType(slots)),
             statuses=MappingProxyType(self._statuses),
             errors=MappingProxyType(self._errors),
-            outcomes=self._shelf,
-            validation_scores=MappingProxyType(
-                {t: v for s in studies for t, v in s.scores.items()}
-            ),
+            outcome=self._shelf.get,
+            validation_scores=MappingProxyType(scores),
             winners=tuple(study.winner for study in studies if study.winner),
         )
 
@@ -106,8 +90,8 @@ class _Runner:
             self._executor.run(missing, finish, one_at_a_time=self._config.timing)
 
     def _reuse(self, fit: Fit) -> bool:
-        """Take the fit from the cache, if it is there and may be used."""
-        if self._fresh or (outcome := self._cache.get(fit)) is None:
+        """Take the fit from the cache, if it is there."""
+        if (outcome := self._cache.get(fit)) is None:
             return False
         self._shelf.add(fit, outcome)
         self._statuses[fit] = "cached"
@@ -125,7 +109,7 @@ class _Runner:
         def score(key: FoldKey) -> None:
             holdout = self._experiment.holdout(key)
             for fit in fits_on[key]:
-                outcome = self._shelf[fit]
+                outcome = self._shelf.get(fit)
                 for trial in plan.fits[fit]:
                     answers = outcome.answers(holdout, plan.slots[trial].step)
                     scores[trial] = metric.value(metric.terms(answers, top_n))

@@ -37,7 +37,7 @@ class Study:
     def __init__(self, variant: Variant, split: int, metric: Metric) -> None:
         self.variant, self.split, self._metric = variant, split, metric
         self._search: Search = GridSearch(variant.tune)
-        self.scores: dict[Trial, float] = {}
+        self._scores: dict[Trial, float] = {}
         """The validation score of each candidate whose fit worked."""
         self.winner: Trial | None = None
 
@@ -48,12 +48,12 @@ class Study:
             return [Trial(self.variant, test)]
         if candidates := self._search.ask():
             return [Trial(self.variant, validation, tuned) for tuned in candidates]
-        if not self.scores:
+        if not self._scores:
             return []
-        self.winner = min(self.scores, key=lambda trial: self._metric.loss(self.scores[trial]))
+        self.winner = min(self._scores, key=lambda trial: self._metric.loss(self._scores[trial]))
         return [Trial(self.variant, test, self.winner.tuned)]
 
     def tell(self, candidates: Sequence[Trial], scores: Mapping[Trial, float]) -> None:
         """Take the scores of the candidates that were last asked for. A failed one has none."""
-        self.scores |= {trial: scores[trial] for trial in candidates if trial in scores}
+        self._scores |= {trial: scores[trial] for trial in candidates if trial in scores}
         self._search.tell([self._metric.loss(scores.get(trial, nan)) for trial in candidates])

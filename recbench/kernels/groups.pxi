@@ -63,7 +63,7 @@ def sum_partners(const int64_t[::1] starts, const int32_t[::1] partners, const d
 
 
 def add_to_partners(const int64_t[::1] starts, const int32_t[::1] partners,
-                       const double[::1] values, double[::1] sums):
+                    const double[::1] values, double[::1] sums):
     """The transpose of `sum_partners`: add each row's value to the sum of each of its partners."""
     cdef index row, n
     cdef double value

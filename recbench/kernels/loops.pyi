@@ -81,9 +81,7 @@ def sgd_tile(
     bias_regularization: float,
 ) -> None: ...
 def solve_ridge(
-    starts: Offsets,
-    columns: Indices,
-    targets: Floats,
+    rows: SparseRows,
     features: Singles,
     column_offsets: Singles,
     prior: Singles,

@@ -82,8 +82,7 @@ cdef inline void substitute_back(const float* upper, const float* inverses, floa
             solution[k] -= upper[k * width + j] * solution[j]
 
 
-def solve_ridge(const int64_t[::1] starts, const int32_t[::1] columns, const double[::1] targets,
-                const float[:, ::1] features, const float[::1] column_offsets,
+def solve_ridge(rows, const float[:, ::1] features, const float[::1] column_offsets,
                 const float[:, ::1] prior, const float[::1] prior_weights,
                 float[:, ::1] scratch, float[:, ::1] solutions):
     """For each row, solve (X'X + w A) x = X'y + w b, where `prior` is [A b] and w its weight.
@@ -91,6 +90,9 @@ def solve_ridge(const int64_t[::1] starts, const int32_t[::1] columns, const dou
     X is the features of the row's columns, and y its targets minus their offsets. Standard
     normal values found in `solutions` turn the answer into a draw with covariance (X'X + w A)^-1.
     """
+    cdef const int64_t[::1] starts = rows.starts
+    cdef const int32_t[::1] columns = rows.columns
+    cdef const double[::1] targets = rows.values
     cdef index width = features.shape[1], first = width - 1 - solutions.shape[1]
     cdef index capacity = scratch.shape[0] - width - 1, top = first // BAND * BAND
     cdef bint half = first - top >= BAND // 2  # the first band's upper half is all padding

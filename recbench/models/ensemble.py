@@ -70,13 +70,11 @@ class Ensemble(Model):
         return MeanScorer(self.members, self.train.n_items)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
-        scores: Floats = MeanScorer(self.members, self.train.n_items).pairs(Pairs(users, items))[0]
-        return scores
+        return _mean([score_pairs(m, Pairs(users, items)).scores[0] for m in self.members])
 
     def parts(self, user: int, item: int) -> list[Row]:
-        scores = [
-            (m.name, score_pairs(m, Pairs.of(user, item)).scores.item()) for m in self.members
-        ]
+        pair = Pairs.of(user, item)
+        scores = [(m.name, score_pairs(m, pair).scores.item()) for m in self.members]
         scores = [(name, score) for name, score in scores if not np.isnan(score)]
         return [{"part": n, "contribution": s / len(scores), "score": s} for n, s in scores]
 

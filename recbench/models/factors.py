@@ -30,11 +30,8 @@ class FactorModel(Model):
 
     def make_scorer(self, steps: Steps) -> Scorer:
         p, q = self.user_factors, self.item_factors
-        if (len(p), len(q), p.shape[1]) != (
-            self.served_history.n_users,
-            self.train.n_items,
-            q.shape[1],
-        ):
+        n_users, n_items = self.served_history.n_users, self.train.n_items
+        if p.shape != (n_users, q.shape[1]) or len(q) != n_items:
             raise FitError(f"{self.name} should have a row of factors per user and per item.")
         scorer = FactorScorer(self.biases, p, q, steps)
         return ColdStart(scorer, self.cold_users, self.cold_items, self._cold_biases)

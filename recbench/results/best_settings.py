@@ -1,7 +1,7 @@
 """The settings that tuning chose over all splits together, to train a final model with."""
 
 from collections import defaultdict
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from math import inf, nan
 from statistics import fmean
 from typing import Any
@@ -18,27 +18,20 @@ Spelling = tuple[str, ...]
 
 def best_settings(manifest: Manifest, tuning: list[Row]) -> list[BestSettings]:
     """Each tuned variant's candidate of best mean score, among those scored on every split."""
-    config = manifest.config
-    scores: dict[tuple[str, Spelling], dict[Spelling, list[float]]] = defaultdict(
-        lambda: defaultdict(list)
-    )
+    config, metric = manifest.config, METRICS[manifest.config.tuning.metric]
+    scores: dict[tuple[str, Spelling], dict[Spelling, list[float]]] = defaultdict(dict)
     for row in tuning:
-        variant = row["label"], _spelling(row, manifest.swept[row["label"]])
-        candidate = _spelling(row, list(config.tuned(row["label"])))
-        scores[variant][candidate].append(nan if row["value"] is None else row["value"])
+        candidates = scores[row["label"], _spelling(row, manifest.swept[row["label"]])]
+        values = candidates.setdefault(_spelling(row, config.tuned(row["label"])), [])
+        values.append(nan if row["value"] is None else row["value"])
     found = []
-    for (label, swept), candidates in scores.items():
-        losses = {c: METRICS[config.tuning.metric].loss(fmean(s)) for c, s in candidates.items()}
+    for (label, variant), candidates in scores.items():
+        losses = {candidate: metric.loss(fmean(each)) for candidate, each in candidates.items()}
         best = min(losses, key=losses.__getitem__)
         if losses[best] < inf:
             sweep = {name: config.models[label][name] for name in manifest.swept[label]}
-            found.append(
-                BestSettings(
-                    label=label,
-                    swept=_values(sweep, swept),
-                    tuned=_values(config.tuned(label), best),
-                )
-            )
+            swept, tuned = _values(sweep, variant), _values(config.tuned(label), best)
+            found.append(BestSettings(label=label, swept=swept, tuned=tuned))
     return found
 
 
@@ -63,7 +56,7 @@ def final_settings(manifest: Manifest, label: str, given: dict[str, Any]) -> dic
     raise InputError(f"that run has no validation scores for {label} with these settings.")
 
 
-def _spelling(values: Mapping[str, Any], names: list[str]) -> Spelling:
+def _spelling(values: Mapping[str, Any], names: Iterable[str]) -> Spelling:
     return tuple(_stored(values[name]) for name in names)
 
 

@@ -1,6 +1,7 @@
 """`run.json`: what a run was, and which files it wrote."""
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
@@ -8,6 +9,7 @@ from pydantic import BaseModel, ConfigDict
 
 from recbench.core.errors import InputError
 from recbench.core.formats import require_readable
+from recbench.data.summary import Facts
 
 MANIFEST = "run.json"
 
@@ -49,16 +51,8 @@ class StoredConfig(Record):
         return dict(self.models[label].get("tune", {}))
 
 
-class DataRecord(Record):
-    name: str
-    synthetic: bool
-    ratings: int
-    users: int
-    items: int
-    mean: float
-    scale: tuple[float, float]
-    duplicates: int
-    notes: list[str]
+@dataclass(frozen=True)
+class DataRecord(Facts):
     sha256: str
 
 
@@ -69,14 +63,6 @@ class ProtocolRecord(Record):
     test_ratings: list[int]
     test_users: list[int]
     threshold: float
-
-
-class MachineRecord(Record):
-    system: str
-    cores: int | None
-    memory_gb: int
-    threads: int
-    kernels: str
 
 
 class FitRecord(Record):
@@ -114,7 +100,7 @@ class Manifest(Record):
     protocol: ProtocolRecord
     notes: list[str]
     versions: dict[str, str]
-    machine: MachineRecord
+    machine: dict[str, str | int | None]
     fits: list[FitRecord]
     best_settings: list[BestSettings] = []
     source: SourceRecord
@@ -129,9 +115,8 @@ class Manifest(Record):
         """Write this last, as it lists the files now in `folder`. Return what was written."""
         files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
         written = self.model_copy(update={"files": files})
-        text = json.dumps(
-            written.model_dump(mode="json", exclude_unset=True), indent=1, ensure_ascii=False
-        )
+        stored = written.model_dump(mode="json", exclude_unset=True)
+        text = json.dumps(stored, indent=1, ensure_ascii=False)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
         return written
 
@@ -145,9 +130,8 @@ class Manifest(Record):
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except OSError as error:
-            raise InputError(
-                f"{folder}: not a results folder ({MANIFEST}: {error.strerror})."
-            ) from None
+            cause = f"{MANIFEST}: {error.strerror}"
+            raise InputError(f"{folder}: not a results folder ({cause}).") from None
         except (ValueError, KeyError, TypeError):
             raise InputError(
                 f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."

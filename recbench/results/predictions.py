@@ -19,7 +19,7 @@ def write_predictions(run: Run, folder: Path) -> None:
 
 def _tables(run: Run) -> Iterator[Table]:
     """A table per variant and split, so that they need not all be in memory."""
-    outcome_of = lru_cache(1)(run.outcomes.__getitem__)
+    outcome_of = lru_cache(1)(run.outcome)
     for split, holdout in enumerate(run.holdouts):
         test = holdout.test
         assert isinstance(test, Ratings)

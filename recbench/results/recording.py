@@ -3,7 +3,6 @@
 import os
 import platform
 from collections.abc import Sequence
-from dataclasses import asdict
 from importlib.metadata import version
 from pathlib import Path
 
@@ -17,7 +16,6 @@ from recbench.results.diagnostics import diagnostics
 from recbench.results.manifest import (
     DataRecord,
     FitRecord,
-    MachineRecord,
     Manifest,
     ProtocolRecord,
     SourceRecord,
@@ -35,7 +33,7 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
         command=experiment.source.command(plugins),
         config=StoredConfig(**config.model_dump(mode="json")),
         swept={label: list(entry.sweep) for label, entry in config.models.items()},
-        data=DataRecord(**asdict(facts(experiment.data)), sha256=experiment.folds.data_digest),
+        data=DataRecord(**vars(facts(experiment.data)), sha256=experiment.folds.data_digest),
         protocol=ProtocolRecord(
             split=config.split.describe(),
             splits=len(run.holdouts),
@@ -48,13 +46,13 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
             "python": platform.python_version(),
             **{package: version(package) for package in ("recbench", "numpy", "scipy")},
         },
-        machine=MachineRecord(
-            system=f"{platform.system()} {platform.machine()}",
-            cores=os.cpu_count(),
-            memory_gb=round(total_memory() / 1e9),
-            threads=budget.size,
-            kernels=BUILD,
-        ),
+        machine={
+            "system": f"{platform.system()} {platform.machine()}",
+            "cores": os.cpu_count(),
+            "memory_gb": round(total_memory() / 1e9),
+            "threads": budget.size,
+            "kernels": BUILD,
+        },
         fits=[FitRecord(**run.describe(fit), error=run.errors.get(fit)) for fit in run.plan.fits],
         source=source,
         files=[],

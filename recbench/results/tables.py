@@ -87,11 +87,9 @@ class Results:
     @classmethod
     def read(cls, folder: str | Path) -> "Results":
         """The results in a folder that `recbench run` wrote, in this release or an earlier one."""
-        manifest = Manifest.read(Path(folder))
+        folder, manifest = Path(folder), Manifest.read(Path(folder))
         stored = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
-        results = cls(
-            manifest, **{name: _read_table(Path(folder), name, manifest) for name in stored}
-        )
+        results = cls(manifest, **{name: _read_table(folder, name, manifest) for name in stored})
         # Format 1 lacks only the best settings, which follow from its tuning table.
         return results._with_best_settings() if manifest.format == 1 else results
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import asdict, dataclass
+from dataclasses import dataclass
 from itertools import combinations
 from typing import TypeAlias
 
@@ -27,7 +27,7 @@ Measures: TypeAlias = list[tuple[Metric, int | None]]
 class Tested:
     """A variant's answers on each split whose fit worked, and what to measure of them."""
 
-    variant: Variant
+    name: str
     answers: dict[int, Answers]
     measures: Measures
     whole: bool
@@ -44,7 +44,7 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
 
     def tabulate(sharing_fits: tuple[tuple[Fit, ...], list[Variant]]) -> None:
         fits, group = sharing_fits
-        outcomes = {fit: run.outcomes[fit] for fit in fits}
+        outcomes = {fit: run.outcome(fit) for fit in fits}
         for variant in group:
             tested = _tested(run, variant, outcomes)
             rows_of[variant] = {
@@ -55,9 +55,9 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
             }
             if tested.whole and variant in to_compare:
                 compared[variant] = tested
-                rows_of[variant]["breakdown"] = (
-                    [] if run.ranks_only(variant) else _breakdown(tested)
-                )
+                if not run.ranks_only(variant):
+                    predictions = [a.predictions for a in tested.answers.values() if a.predictions]
+                    rows_of[variant]["breakdown"] = list(breakdown(predictions))
 
     parallel_map(tabulate, _by_fits(run).items())
     tables: dict[str, list[Row]] = defaultdict(list)
@@ -88,7 +88,8 @@ def _tested(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Test
         if not (ranks_only and metric.kind == "error")
         for top_n in (config.top_n if metric.takes_top_n else [None])
     ]
-    return Tested(variant, answers, measures, whole=len(answers) == len(run.holdouts))
+    name = variant_name(variant.label, variant.swept)
+    return Tested(name, answers, measures, whole=len(answers) == len(run.holdouts))
 
 
 def _metrics(tested: Tested) -> Iterator[Row]:
@@ -125,10 +126,6 @@ def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Ite
             yield from ({"split": split, **row} for row in outcomes[fit].training_log)
 
 
-def _breakdown(tested: Tested) -> list[Row]:
-    return list(breakdown([a.predictions for a in tested.answers.values() if a.predictions]))
-
-
 def _tuning(run: Run) -> Iterator[Row]:
     winners = set(run.winners)
     for trial in run.plan.slots:
@@ -149,17 +146,11 @@ def _comparisons(compared: Sequence[Tested]) -> list[Row]:
     for first, second in combinations(compared, 2):
         ours = list(map(Answers.shared_with, first.answers.values(), second.answers.values()))
         theirs = list(map(Answers.shared_with, second.answers.values(), first.answers.values()))
+        names = {"first": first.name, "second": second.name}
         for metric, top_n in first.measures:
             if not metric.descriptive and (metric, top_n) in second.measures:
-                families[metric.name, top_n].append(
-                    {
-                        "top_n": top_n,
-                        "metric": metric.name,
-                        "first": variant_name(first.variant.label, first.variant.swept),
-                        "second": variant_name(second.variant.label, second.variant.swept),
-                        **asdict(paired(metric, top_n, ours, theirs)),
-                    }
-                )
+                row = {"top_n": top_n, "metric": metric.name, **names}
+                families[metric.name, top_n].append(row | vars(paired(metric, top_n, ours, theirs)))
     return [
         row | {"p_holm": adjusted}
         for family in families.values()

@@ -32,8 +32,4 @@ def explanation(model: Recommender, user_id: object, item_id: object) -> Table:
 def _remainder(part: str, total: float, rows: list[Row]) -> list[Row]:
     """A row for what the others leave of `total`, if anything."""
     rest = total - sum(row["contribution"] for row in rows)
-    return (
-        [{"part": part, "contribution": rest}]
-        if abs(rest) > ROUNDING * max(1, abs(total) / 10)
-        else []
-    )
+    return [{"part": part, "contribution": rest}] if abs(rest) > ROUNDING else []

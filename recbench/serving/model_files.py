@@ -23,9 +23,7 @@ from recbench.data.side_info import SideInfo
 Build: TypeAlias = Callable[[Mapping[str, Any]], Recommender]
 """Makes an unfitted model from its description."""
 
-RECORDS: dict[str, type] = {
-    c.__name__: c for c in (Interactions, Ratings, SideInfo, Origin, Biases)
-}
+RECORDS = {kind.__name__: kind for kind in (Interactions, Ratings, SideInfo, Origin, Biases)}
 CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple}
 
 

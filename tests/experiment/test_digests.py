@@ -17,16 +17,14 @@ from recbench.models.built_in import BUILT_IN
 FITS = """
 import sys, recbench
 from recbench.config.source import ConfigSource
-from recbench.experiment.cache import Cache, cache_folder
+from recbench.experiment.cache import Cache
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.outcome import Shelf
 from recbench.experiment.runner import run_experiment
 
 experiment = Experiment(ConfigSource("study.yaml"), Datasets(None))
-with Shelf() as shelf:
-    cache = Cache(cache_folder(), experiment.folds, [])
-    assert not run_experiment(experiment, cache, Local(experiment.folds), shelf, fresh=True).errors
+cache = Cache(experiment.folds, [], fresh=True)
+assert not run_experiment(experiment, cache, Local(experiment.folds)).errors
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("recbench")), sep="\\n")
 """
 

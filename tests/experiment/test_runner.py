@@ -17,7 +17,6 @@ from recbench.experiment import search
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.outcome import Shelf
 from recbench.experiment.runner import run_experiment
 
 DATA = made_up()
@@ -98,7 +97,7 @@ def test_a_plugins_epochs_are_validated_within_one_fit():
     assert started == [5, 3]
 
 
-def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen(tmp_path):
+def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen():
     datasets = Datasets(None)
     config = {
         "dataset": datasets.hold(DATA),
@@ -107,10 +106,10 @@ def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen(tmp_path):
         "tuning": {"metric": "catalog_ndcg"},
     }
     experiment = Experiment(ConfigSource(config), datasets)
-    cache, executor = Cache(tmp_path, experiment.folds, []), Local(experiment.folds)
-    with Shelf() as shelf:
-        ended = run_experiment(experiment, cache, executor, shelf, fresh=False)
-        given = [(o.scores is not None, o.items is not None) for o in ended.outcomes.values()]
+    cache = Cache(experiment.folds, [], fresh=True)
+    ended = run_experiment(experiment, cache, Local(experiment.folds))
+    outcomes = map(ended.outcome, ended.plan.fits)
+    given = [(outcome.scores is not None, outcome.items is not None) for outcome in outcomes]
     assert given == [(False, True), (True, False)]
     with pytest.raises(FrozenInstanceError):
         ended.winners = ()

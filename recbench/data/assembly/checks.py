@@ -48,13 +48,7 @@ def assemble(entries: Entries, spec: DatasetSpec) -> Interactions:
     pairs = Pairs(users, items, entries.times)
     pairs, values, origin = merge_duplicates(pairs, entries, spec.duplicates, origin)
     return Interactions(
-        pairs.users,
-        pairs.items,
-        user_ids,
-        item_ids,
-        values=values,
-        times=pairs.times,
-        origin=origin,
+        pairs.users, pairs.items, user_ids, item_ids, values, pairs.times, origin=origin
     )
 
 

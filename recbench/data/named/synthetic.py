@@ -102,12 +102,12 @@ def generate(dataset: Dataset) -> Ratings:
         items,
         user_ids,
         item_ids,
-        values=values,
+        values,
+        times,
+        user_info,
+        item_info,
+        origin,
         scale=dataset.scale,
-        times=times,
-        user_info=user_info,
-        item_info=item_info,
-        origin=origin,
     )
 
 

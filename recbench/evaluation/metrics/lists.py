@@ -10,10 +10,7 @@ from recbench.evaluation.metrics.metric import Terms, metric, user_mean
 @metric("Precision on rated items", "rated")
 def rated_precision(predictions: Predictions, n: int) -> Terms:
     """Of a user's N test items with the highest predictions, the share that are relevant."""
-    return user_mean(
-        predictions.holdout.per_user(predictions.hit_ranks <= n),
-        np.minimum(predictions.n_predicted, n),
-    )
+    return user_mean(_rated_hits(predictions, n), np.minimum(predictions.n_predicted, n))
 
 
 @metric("Recall on rated items", "rated")
@@ -21,9 +18,7 @@ def rated_recall(predictions: Predictions, n: int) -> Terms:
     """Of a user's relevant test items, the share among the N test items with the highest
     predictions.
     """
-    return user_mean(
-        predictions.holdout.per_user(predictions.hit_ranks <= n), predictions.holdout.n_relevant
-    )
+    return user_mean(_rated_hits(predictions, n), predictions.holdout.n_relevant)
 
 
 @metric("F1 on rated items", "rated")
@@ -31,7 +26,7 @@ def rated_f1(predictions: Predictions, n: int) -> Terms:
     """The harmonic mean of each user's precision and recall on rated items."""
     relevant = predictions.holdout.n_relevant
     both = np.where(relevant > 0, np.minimum(predictions.n_predicted, n) + relevant, 0)
-    return user_mean(2 * predictions.holdout.per_user(predictions.hit_ranks <= n), both)
+    return user_mean(2 * _rated_hits(predictions, n), both)
 
 
 @metric("NDCG on rated items", "rated")
@@ -63,9 +58,8 @@ def catalog_ndcg(lists: Lists, n: int) -> Terms:
     1 is the ideal list.
     """
     hits = lists.hits[:, :n]
-    return user_mean(
-        (hits / np.log2(np.arange(hits.shape[1]) + 2)).sum(axis=1), _ideal_gain(lists.holdout, n)
-    )
+    gains = hits / np.log2(np.arange(hits.shape[1]) + 2)
+    return user_mean(gains.sum(axis=1), _ideal_gain(lists.holdout, n))
 
 
 @metric("Share of catalog listed", "catalog", descriptive=True, additive=False)
@@ -80,9 +74,12 @@ def novelty(lists: Lists, n: int) -> Terms:
     """How little known the recommended items are. One bit more means half as many raters."""
     bits = -np.log2((lists.holdout.item_counts + 1) / (lists.holdout.test.n_users + 1))
     occupied = lists.occupied[:, :n]
-    return (bits.take(lists.items[:, :n], mode="clip") * occupied).sum(axis=1), 1.0 * occupied.sum(
-        axis=1
-    )
+    listed_bits = bits.take(lists.items[:, :n], mode="clip") * occupied
+    return listed_bits.sum(axis=1), occupied.sum(axis=1, dtype=np.float64)
+
+
+def _rated_hits(predictions: Predictions, n: int) -> Floats:
+    return predictions.holdout.per_user(predictions.hit_ranks <= n)
 
 
 def _ideal_gain(holdout: Holdout, n: int) -> Floats:

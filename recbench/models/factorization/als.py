@@ -74,14 +74,7 @@ class ALS(FactorModel):
         """One side's factors and biases, given the other side's."""
         s = self.settings
         kind = PENALTIES[s.penalty or ("per-root" if s.regularization is None else "per-vector")]
-        bias_penalty = given_or(
-            s.bias_regularization, given_or(s.regularization, kind.usual_for_biases)
-        )
-        return solve_with_bias(
-            ratings,
-            others,
-            given_or(s.regularization, kind.usual * self.train.deviation),
-            bias_penalty if s.biases else None,
-            item_offsets=offsets,
-            weights=ratings.user_counts**kind.power,
-        )
+        penalty = given_or(s.regularization, kind.usual * self.train.deviation)
+        bias = given_or(s.bias_regularization, given_or(s.regularization, kind.usual_for_biases))
+        options = {"item_offsets": offsets, "weights": ratings.user_counts**kind.power}
+        return solve_with_bias(ratings, others, penalty, bias if s.biases else None, **options)

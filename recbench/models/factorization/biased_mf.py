@@ -58,16 +58,9 @@ class BiasedMF(FactorModel):
         tiles = Tiles(train, rng)
 
         def descend(pace: float, tile: NDArray[np.void]) -> None:
+            step, bias_step = pace * rate, pace * bias_rate
             loops.sgd_tile(
-                tile,
-                p,
-                q,
-                user_biases,
-                item_biases,
-                pace * rate,
-                penalty,
-                pace * bias_rate,
-                bias_penalty,
+                tile, p, q, user_biases, item_biases, step, penalty, bias_step, bias_penalty
             )
 
         self.user_factors, self.item_factors = p[:, : s.factors], q[:, : s.factors]

@@ -55,12 +55,9 @@ class Regression(FactorModel):
 
     def _solve(self, ratings: Ratings) -> None:
         s, known = self.settings, self._features(ratings)
-        weights, intercepts = solve_with_bias(
-            ratings if s.known == "items" else ratings.transposed,
-            known,
-            s.regularization,
-            bias_penalty=0 if s.intercept else None,
-        )
+        rows = ratings if s.known == "items" else ratings.transposed
+        bias_penalty = 0 if s.intercept else None
+        weights, intercepts = solve_with_bias(rows, known, s.regularization, bias_penalty)
         if s.known == "items":
             self.biases = Biases(0.0, intercepts, np.zeros(len(known)))
             self.user_factors, self.item_factors = weights, known

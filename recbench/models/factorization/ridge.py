@@ -1,5 +1,7 @@
 """The one ridge solver: a regression per user, on features of the items that the user rated."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -46,17 +48,8 @@ def solve_ridge(
 
     def solve(users: slice) -> None:
         scratch = padded_zeros(width + 1 + max(32, BATCH_BYTES // (4 * width)), width)
-        loops.solve_ridge(
-            starts=starts[users.start : users.stop + 1],
-            columns=ratings.items,
-            targets=ratings.values,
-            features=padded,
-            column_offsets=offsets,
-            prior=prior,
-            prior_weights=scales[users],
-            scratch=scratch,
-            solutions=solutions[users],
-        )
+        rows = ratings.rows._replace(starts=starts[users.start : users.stop + 1])
+        loops.solve_ridge(rows, padded, offsets, prior, scales[users], scratch, solutions[users])
 
     work = starts + size * np.arange(len(starts))  # a solve costs as much as `size` ratings
     parallel_map(solve, blocks(work, max(size, 2**27 // width**2)))
@@ -64,20 +57,14 @@ def solve_ridge(
 
 
 def solve_with_bias(
-    ratings: Ratings,
-    features: Reals,
-    penalty: float,
-    bias_penalty: float | None,
-    *,
-    item_offsets: Reals | float = 0.0,
-    weights: ArrayLike = 1,
+    ratings: Ratings, features: Reals, penalty: float, bias_penalty: float | None, **options: Any
 ) -> tuple[Singles, Floats]:
-    """Each user's coefficients and bias. With no `bias_penalty`, the biases stay 0."""
+    """`solve_ridge` for each user's coefficients and bias, which stays 0 with no `bias_penalty`."""
     size = features.shape[1]
     penalties = np.full(size, penalty)
     if bias_penalty is not None:
         features, penalties = with_intercept(features), np.append(penalties, bias_penalty)
-    solved = solve_ridge(ratings, features, penalties, item_offsets=item_offsets, weights=weights)
+    solved = solve_ridge(ratings, features, penalties, **options)
     biases = np.zeros(len(solved)) if bias_penalty is None else solved[:, size].astype(float)
     return solved[:, :size].copy(), biases
 

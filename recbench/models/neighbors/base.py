@@ -1,6 +1,6 @@
 """What the nearest-neighbor models share, whichever side they compare and however."""
 
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
@@ -46,9 +46,7 @@ class NeighborModel(Model):
     def make_scorer(self, steps: Steps) -> Scorer:
         if self.side == "user":
             return UserNeighborScorer(self._aggregation(steps))
-        return ItemNeighborScorer(
-            lambda history: self._aggregation(steps, history), self.served_history
-        )
+        return ItemNeighborScorer(partial(self._aggregation, steps), self.served_history)
 
     def closeness(self, side: Side, index: int) -> Closeness:
         if side == "user" and self.served_history is not self.train:
@@ -99,10 +97,8 @@ class NeighborModel(Model):
         s, train = self.settings, self.train
         sizes = [step or s.k for step in steps]
         if self.side == "user":
-            source = self.source("user")
-            return NeighborAggregation(
-                s, source, train, history.user_means, train.user_means, sizes
-            )
+            own, theirs = history.user_means, train.user_means
+            return NeighborAggregation(s, self.source("user"), train, own, theirs, sizes)
         # Among raters, only the items that these users rated can be neighbors.
         rated = history.item_counts > 0
         few = s.neighborhood == "raters" and rated.mean() < 0.5

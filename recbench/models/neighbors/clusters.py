@@ -144,15 +144,10 @@ def _distances(ratings: Ratings) -> Floats:
 
 def merge_items(ratings: Ratings, clusters: Indices) -> Ratings:
     """The ratings with a column per cluster, holding the mean of the user's ratings in it."""
-    keys = pair_keys(ratings.users, clusters[ratings.items])
-    _, firsts, cell_of, sizes = np.unique(
-        keys, return_index=True, return_inverse=True, return_counts=True
-    )
-    return Ratings(
-        ratings.users[firsts],
-        clusters[ratings.items[firsts]],
-        ratings.user_ids,
-        Ids(map(str, range(clusters.max() + 1))),
-        values=np.bincount(cell_of, ratings.values) / sizes,
-        scale=ratings.scale,
-    )
+    columns = clusters[ratings.items]
+    keys = pair_keys(ratings.users, columns)
+    _, firsts, cell_of = np.unique(keys, return_index=True, return_inverse=True)
+    means = np.bincount(cell_of, ratings.values) / np.bincount(cell_of)
+    cluster_ids = Ids(map(str, range(clusters.max() + 1)))
+    users, items = ratings.users[firsts], columns[firsts]
+    return Ratings(users, items, ratings.user_ids, cluster_ids, means, scale=ratings.scale)
