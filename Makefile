@@ -50,7 +50,7 @@ lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/lint-imports --no-cache
 	@# Its contracts compare siblings, and so miss a cycle through a package's own __init__.
 	$(BIN)/python -c 'import graphlib, grimp; graph = grimp.build_graph("recbench", cache_dir=None);\
-		imports = {name: graph.find_modules_directly_imported_by(name) for name in graph.modules};\
+		imports = {name: graph.find_modules_directly_imported_by(name) - {name} for name in graph.modules};\
 		graphlib.TopologicalSorter(imports).prepare()'
 
 bench: install ## Time recbench beside its peers, and update docs/performance.md

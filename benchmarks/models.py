@@ -9,7 +9,8 @@ import numpy as np
 import recbench
 from benchmarks.measuring import figure, held_out, pairs, publish, seconds
 from recbench.contract.scoring import top_lists
-from recbench.evaluation.answers import Answers, Holdout, Lists, Predictions
+from recbench.evaluation.answers import Answers, Lists, Predictions
+from recbench.evaluation.folds import Fold
 from recbench.evaluation.metrics import METRICS
 from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
@@ -40,8 +41,8 @@ def time_similarity(name: str, data: recbench.Ratings) -> Times:
 
 
 def time_metrics(kind: str, data: recbench.Ratings) -> Times:
-    is_test = np.random.default_rng(0).random(len(data)) < 0.1
-    holdout, model = Holdout(data, is_test, 4), recbench.Baseline().fit(data.select(~is_test))
+    fold = Fold(*held_out(data))
+    holdout, model = fold.holdout(4), recbench.Baseline().fit(fold.train)
     scores, lists = model.predict(*pairs(holdout.test)), top_lists(model, holdout.users, 10)
 
     def unseen_answers() -> Answers:

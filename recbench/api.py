@@ -104,14 +104,12 @@ class Batch:
     def run(self) -> Iterator[tuple[Path | None, Results]]:
         """Yield each config's results as they come, with their folder if they have one."""
         with ExitStack() as held:
-            claimed = [
-                (experiment, self._claim(path, experiment, held) if path else None)
-                for path, experiment in zip(self._folders, self._experiments, strict=True)
-            ]
-            for experiment, target in claimed:
+            both = list(zip(self._folders, self._experiments, strict=True))
+            targets = [self._claim(path, each, held) if path else None for path, each in both]
+            for (path, experiment), target in zip(both, targets, strict=True):
                 with self._scope():
                     results = self._run(experiment, target)
-                yield (target.path if target else None), results
+                yield path, results
 
     @contextmanager
     def _scope(self) -> Iterator[None]:

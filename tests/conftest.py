@@ -31,9 +31,8 @@ def private_cache(tmp_path_factory, monkeypatch):
 
 
 @pytest.fixture(autouse=True)
-def private_registry():
-    with registry.scope({}):
-        yield
+def private_registry(monkeypatch):
+    monkeypatch.setattr(registry, "_from_program", {})
 
 
 @pytest.fixture(scope="session")

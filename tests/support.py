@@ -10,7 +10,8 @@ import yaml
 
 from recbench import Ratings
 from recbench.data.ids import Ids
-from recbench.evaluation.answers import Answers, Holdout, Lists, Predictions
+from recbench.evaluation.answers import Answers, Lists, Predictions
+from recbench.evaluation.folds import Fold
 from recbench.evaluation.metrics import METRICS
 
 COMMAND = [sys.executable, "-m", "recbench"]
@@ -89,7 +90,7 @@ def rmse(model, test):
 def answers(data, scores, is_test=None, threshold=4, lists=None, covered=None):
     is_test = np.ones(len(data), dtype=bool) if is_test is None else np.array(is_test, dtype=bool)
     scores = np.array(scores, dtype=float)
-    holdout = Holdout(data, is_test, threshold)
+    holdout = Fold(data.select(~is_test), data.select(is_test)).holdout(threshold)
     predictions = Predictions(holdout, scores, ~np.isnan(scores))
     return Answers(holdout, predictions, Lists(holdout, lists, covered))
 

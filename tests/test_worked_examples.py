@@ -252,7 +252,7 @@ def _(given, expected):
     close(model.user_factors, expected["user_factors"])
     close(model.item_factors, expected["item_factors"])
     close(all_scores(model), expected["predictions"])
-    close([row["singular_value"] for row in model.training_log()], expected["singular_values"])
+    close([row["singular_value"] for row in model._factor_log], expected["singular_values"])
     errors = all_scores(model) - to_matrix(model.train)
     close(np.sqrt(np.nanmean(errors**2)), expected["training_rmse"])
 

@@ -9,7 +9,7 @@ from recbench.cli.output import show
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.results.diff import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
-from recbench.results.finding import results_folders
+from recbench.results.manifest import results_folders
 from recbench.results.tables import Results
 
 FOLDER = click.Path(path_type=Path)

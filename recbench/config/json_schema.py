@@ -33,11 +33,10 @@ def config_schema() -> Json:
 
 
 def _model(name: str) -> Json:
+    fields = registry.model_class(name).Settings.model_json_schema()["properties"]
     settings = {
         key: {"description": field.pop("description", ""), "anyOf": _one_or_more(_nestable(field))}
-        for key, field in registry.model_class(name)
-        .Settings.model_json_schema()["properties"]
-        .items()
+        for key, field in fields.items()
     }
     tune = {"type": "object", "propertyNames": {"enum": list(settings)}}
     return {

@@ -5,6 +5,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from recbench.core.arrays import Floats, Indices, Reals, ratio
+from recbench.data.ids import UNKNOWN
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 
@@ -16,10 +17,9 @@ class Biases:
     items: Floats
 
     def at(self, users: Indices, items: Indices) -> Floats:
-        """The sum for each pair. The index -1, of an unknown id, has no bias."""
-        by_user: Floats = np.append(self.users, 0.0) + self.mean
-        by_item: Floats = np.append(self.items, 0.0)
-        return by_user[users] + by_item[items]
+        """The sum for each pair. An `UNKNOWN` index has no bias."""
+        by_user = self.mean + np.where(users == UNKNOWN, 0.0, self.users[users])
+        return by_user + np.where(items == UNKNOWN, 0.0, self.items[items])
 
     def fill(self, scores: Reals, users: Indices, items: Indices) -> Reals:
         """`scores`, with the sum in place of each NaN."""

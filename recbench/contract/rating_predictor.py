@@ -1,14 +1,13 @@
 """What predicting ratings adds to ranking a catalog: a scale, a fallback and damping."""
 
+from dataclasses import dataclass
 from functools import cached_property
 from typing import TypeGuard
 
-import numpy as np
-
 from recbench.contract.biases import NORMALIZATIONS, Biases
 from recbench.contract.recommender import Recommender
-from recbench.contract.scorers import Scorer, TileScores, Wrapper
-from recbench.core.arrays import Floats, Indices, Reals, ratio
+from recbench.contract.scorers import Wrapper
+from recbench.core.arrays import Floats, Indices, Reals, indices
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 
@@ -26,8 +25,13 @@ class RatingPredictor(Recommender[Ratings]):
         """The `support_damping` that lists use."""
         return self.settings.support_damping
 
+    @property
+    def list_ceiling(self) -> float | None:
+        """The highest score that lists take at its face value, if there is one."""
+        return None
+
     @cached_property
-    def fallback_biases(self) -> Biases | None:
+    def _fallback(self) -> Biases | None:
         if self.settings.fallback == "none":
             return None
         normalization = NORMALIZATIONS[self.settings.fallback]
@@ -38,38 +42,35 @@ def predicts_ratings(model: Recommender) -> TypeGuard[RatingPredictor]:
     return isinstance(model, RatingPredictor) and not model.ranks_only
 
 
+def fallback_of(model: Recommender) -> Biases | None:
+    """The biases whose sum stands in where the model abstains."""
+    return model._fallback if predicts_ratings(model) else None
+
+
+@dataclass(frozen=True, eq=False)
 class WithFallback(Wrapper):
-    """In lists, the sum of `biases` where the inner scorer abstains."""
+    biases: Biases
 
-    def __init__(self, inner: Scorer, biases: Biases) -> None:
-        super().__init__(inner)
-        self._biases = biases
-
-    def catalog(self, users: Indices) -> TileScores:
-        score, items = self.inner.catalog(users), np.arange(len(self._biases.items), dtype=np.int32)
-
-        def filled(rows: slice, columns: slice) -> Reals:
-            return self._biases.fill(score(rows, columns), users[rows, None], items[columns])
-
-        return filled
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        return self.biases.fill(tile, users[:, None], indices(items))
 
 
+@dataclass(frozen=True, eq=False)
+class Capped(Wrapper):
+    ceiling: float
+
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        return tile.clip(max=self.ceiling)
+
+
+@dataclass(frozen=True, eq=False)
 class Damped(Wrapper):
-    """In lists, m(u) + (score - m(u)) n / (n + damping), for an item with n ratings."""
+    """Each score becomes m(u) + (score - m(u)) x trust in the item, for a user of mean m(u)."""
 
-    def __init__(self, inner: Scorer, model: RatingPredictor) -> None:
-        super().__init__(inner)
-        counts = model.train.item_counts
-        self._trust: Floats = ratio(counts, counts + model.damping)
-        self._user_means = model.served_history.user_means
+    user_means: Floats
+    trust: Floats
 
-    def catalog(self, users: Indices) -> TileScores:
-        score, means = self.inner.catalog(users), self._user_means[users]
-
-        def damped(rows: slice, columns: slice) -> Reals:
-            tile = np.ascontiguousarray(score(rows, columns))
-            for scores in tile:
-                loops.damp_scores(scores, means[rows], self._trust[columns].astype(tile.dtype))
-            return tile
-
-        return damped
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        for scores in tile:
+            loops.damp_scores(scores, self.user_means[users], self.trust[items].astype(tile.dtype))
+        return tile

@@ -7,7 +7,7 @@ import numpy as np
 from typing_extensions import TypeVar
 
 from recbench.contract import settings
-from recbench.contract.scorers import AS_FITTED, PairScorer, RowScorer, Scorer, Steps
+from recbench.contract.scorers import AS_FITTED, Checked, PairScorer, RowScorer, Scorer, Steps
 from recbench.core.arrays import Floats, Indices, Reals
 from recbench.core.errors import FitError, InputError
 from recbench.core.table import Row
@@ -44,6 +44,8 @@ class Recommender(Generic[Data]):
         super().__init_subclass__()
         if not issubclass(cls.Settings, settings.Settings):
             raise TypeError("a model's Settings should be `class Settings(recbench.Settings)`.")
+        if {"estimate_steps", "scorer"} & vars(cls).keys() and cls.estimate is Recommender.estimate:
+            raise TypeError("`estimate_steps` and `scorer` are now `make_scorer`.")
 
     def __init__(self, **values: Any) -> None:
         self.settings = self.Settings.parse(values)
@@ -118,10 +120,6 @@ class Recommender(Generic[Data]):
             {"part": self.name, "contribution": float(self.estimate(pair.users, pair.items)[0])}
         ]
 
-    def training_log(self) -> list[Row]:
-        """For a fit that grows a step at a time, a row per step, with its `seconds`."""
-        return []
-
 
 def own_name(model: type[Recommender]) -> str:
     """A subclass that sets no `name` goes by its class's, so as not to pass for its parent."""
@@ -141,12 +139,17 @@ def own_scorer(model: Recommender, steps: Steps) -> Scorer:
 
 
 def nesting_setting(model: Recommender) -> str | None:
-    """`nests`, unless the model has replaced the method that would give the steps."""
-    without_steps = ["learn"] if model.nests == "epochs" else ["estimate", "score_items"]
-    return None if any(replaces(model, method) for method in without_steps) else model.nests
+    """`nests`, unless a subclass has replaced a method that the steps rely on."""
+    if model.nests != "epochs":
+        return (
+            None if replaces(model, "estimate") or replaces(model, "score_items") else model.nests
+        )
+    training = {"nests", "fit", "learn", "iterate"}
+    nearest = next(own for kind in type(model).__mro__ if (own := training & vars(kind).keys()))
+    return model.nests if "nests" in nearest and not replaces(model, "learn") else None
 
 
 def _catalog_scorer(model: Recommender, steps: Steps) -> Scorer:
     if replaces(model, "score_items"):
         return RowScorer(model.score_items, model.train.n_items)
-    return model.make_scorer(steps)
+    return Checked(model.make_scorer(steps), len(steps))

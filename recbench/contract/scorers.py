@@ -2,12 +2,13 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.core.arrays import Floats, Indices, Reals, slices
+from recbench.core.arrays import Indices, Reals, indices, slices
 from recbench.core.errors import FitError
 from recbench.data.pairs import Pairs
 
@@ -38,20 +39,38 @@ class Scorer(ABC):
         return None
 
 
+@dataclass(frozen=True, eq=False)
 class Wrapper(Scorer):
-    """Answers as `inner` does, until a subclass changes something."""
+    """Changes the tiles of another scorer."""
 
-    def __init__(self, inner: Scorer) -> None:
-        self.inner = inner
+    inner: Scorer
+
+    @abstractmethod
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        """The inner scorer's tile for these users and items, changed in place or anew."""
 
     def pairs(self, pairs: Pairs) -> Reals:
         return self.inner.pairs(pairs)
 
     def catalog(self, users: Indices) -> TileScores:
-        return self.inner.catalog(users)
+        score = self.inner.catalog(users)
+        return lambda rows, columns: self.adjust(score(rows, columns), users[rows], columns)
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
         return self.inner.tile_shape(n_users, cells)
+
+
+@dataclass(frozen=True, eq=False)
+class Checked(Wrapper):
+    """Refuses scores of the wrong shape, which kernels would read past."""
+
+    n_steps: int
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        return _checked(self.inner.pairs(pairs), (self.n_steps, len(pairs)), "the scorer")
+
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        return _checked(tile, (self.n_steps, len(users), items.stop - items.start), "the scorer")
 
 
 class PairScorer(Scorer):
@@ -61,11 +80,12 @@ class PairScorer(Scorer):
         self._estimate = estimate
 
     def pairs(self, pairs: Pairs) -> Reals:
-        return _checked(self._estimate, (len(pairs),), pairs.users, pairs.items)[None]
+        scores = _checked(self._estimate(pairs.users, pairs.items), (len(pairs),), "`estimate`")
+        return scores[None].astype(np.float64)  # a copy, since lists use their scores up
 
     def catalog(self, users: Indices) -> TileScores:
         def score(rows: slice, columns: slice) -> Reals:
-            items = np.arange(columns.start, columns.stop, dtype=np.int32)
+            items = indices(columns)
             pairs = Pairs(np.repeat(users[rows], len(items)), np.tile(items, len(users[rows])))
             return self.pairs(pairs).reshape(1, -1, len(items))
 
@@ -95,8 +115,9 @@ class RowScorer(Scorer):
     def tile_shape(self, n_users: int, cells: int) -> TileShape:
         return whole_rows(self._n_items, cells)
 
-    def _rows(self, users: Indices) -> Floats:
-        return _checked(self._score_items, (len(users), self._n_items), users)
+    def _rows(self, users: Indices) -> Reals:
+        shape = len(users), self._n_items
+        return _checked(self._score_items(users), shape, "`score_items`").copy()
 
 
 def whole_rows(n_items: int, cells: int) -> TileShape:
@@ -104,11 +125,10 @@ def whole_rows(n_items: int, cells: int) -> TileShape:
     return max(1, cells // n_items), n_items
 
 
-def _checked(method: Any, shape: tuple[int, ...], *indices: Indices) -> Floats:
-    """A copy of what a model's own method gives, since lists use their scores up."""
-    given = method(*indices)
-    scores = np.array(given, dtype=np.float64, order="C")
-    if scores.shape != shape:
-        what = "None" if given is None else f"the shape {scores.shape}"
-        raise FitError(f"`{method.__qualname__}` gave {what}, and should give the shape {shape}.")
-    return scores
+def _checked(given: Any, shape: tuple[int, ...], source: str) -> Reals:
+    """What a model gave, as a contiguous array of floats."""
+    if (found := np.asarray(given).shape) != shape:
+        what = f"the shape {found}" if np.isscalar(given) or found else type(given).__name__
+        raise FitError(f"{source} gave {what}, and should give an array of the shape {shape}.")
+    is_single = getattr(given, "dtype", None) == np.float32
+    return np.require(given, np.float32 if is_single else np.float64, ["C", "W", "E"])

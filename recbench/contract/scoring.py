@@ -7,8 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from recbench.contract.biases import Biases
-from recbench.contract.rating_predictor import Damped, WithFallback, predicts_ratings
+from recbench.contract.rating_predictor import (
+    Capped,
+    Damped,
+    WithFallback,
+    fallback_of,
+    predicts_ratings,
+)
 from recbench.contract.recommender import Recommender, own_scorer
 from recbench.contract.scorers import AS_FITTED, Scorer, Steps
 from recbench.contract.top_n import TopN, best_unseen
@@ -39,7 +44,7 @@ def score_pairs(model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED) -> P
         elif len(pairs):
             scores = own_scorer(model, steps).pairs(pairs).astype(np.float64, copy=False)
     unaided = ~np.isnan(scores)
-    if fallback := _fallback(model):
+    if fallback := fallback_of(model):
         return PairScores(fallback.fill(scores, pairs.users, pairs.items), unaided)
     return PairScores(scores, unaided)
 
@@ -50,19 +55,19 @@ def clipped(model: Recommender, scores: Reals) -> Reals:
 
 
 def catalog_scorer(model: Recommender, steps: Steps = AS_FITTED) -> Scorer:
-    """A scorer whose tiles hold the scores of `score_pairs`."""
-    scorer, fallback = own_scorer(model, steps), _fallback(model)
-    return WithFallback(scorer, fallback) if fallback else scorer
+    """The model's scores of whole catalogs, with its fallback's where it abstains."""
+    scorer = own_scorer(model, steps)
+    if predicts_ratings(model) and model.list_ceiling is not None:
+        scorer = Capped(scorer, model.list_ceiling)
+    return WithFallback(scorer, fallback) if (fallback := fallback_of(model)) else scorer
 
 
 def top_lists(model: Recommender, users: Indices, n: int, steps: Steps = AS_FITTED) -> TopN:
     """Each of these users' best `n` unseen items."""
+    history = model.served_history
     with serial_blas:
         scorer = catalog_scorer(model, steps)
         if predicts_ratings(model) and model.damping:
-            scorer = Damped(scorer, model)
-        return best_unseen(scorer, len(steps), model.served_history, users, n)
-
-
-def _fallback(model: Recommender) -> Biases | None:
-    return model.fallback_biases if predicts_ratings(model) else None
+            counts = model.train.item_counts
+            scorer = Damped(scorer, history.user_means, trust=counts / (counts + model.damping))
+        return best_unseen(scorer, len(steps), history, users, n)

@@ -28,12 +28,9 @@ class TopN:
 
 def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int) -> TopN:
     """Each user's `n` best items among those not `seen`. Ties go to the lower index."""
-    length = min(n, seen.n_items)
-    best = TopN(
-        items=np.full((n_steps, len(users), length), NO_ITEM, dtype=np.int32),
-        scores=np.full((n_steps, len(users), length), -np.inf),
-        covered=np.zeros((n_steps, len(users)), dtype=np.int64),
-    )
+    shape = n_steps, len(users), (length := min(n, seen.n_items))
+    covered = np.zeros(shape[:2], dtype=np.int64)
+    best = TopN(np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), covered)
     cells = max(1, TILE_CELLS // n_steps)
     usual = whole_rows(min(seen.n_items, WIDEST_TILE), cells)
     height, width = scorer.tile_shape(len(users), cells) or usual
@@ -44,7 +41,7 @@ def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices
 
     def offer(where: tuple[slice, slice]) -> None:
         columns, rows = where
-        tile = np.require(score(rows, columns), requirements=["C", "W"])
+        tile = score(rows, columns)
         with turns[rows.start]:
             for step, scores in enumerate(tile):
                 heaps = best.scores[step, rows], best.items[step, rows], best.covered[step, rows]

@@ -24,20 +24,17 @@ def fit(model: Recommender, train: Interactions, seed: int, split: int) -> None:
         model.learn(train, rng)
 
 
-def fit_by_epoch(model: Recommender, train: Interactions, seed: int, split: int) -> Iterator[int]:
-    """Fit through `iterate`, and yield the number of each epoch as it ends, from 1."""
+def fit_by_epoch(model: Fitted, train: Interactions, seed: int, split: int) -> Iterator[Fitted]:
+    """Fit through `iterate`. After each epoch, yield a model to score with until the next."""
     with _fitting(model, train, seed, split) as rng:
-        for epoch, _ in enumerate(model.iterate(train, rng), start=1):
-            _forget_derived(model)
-            yield epoch
-        _forget_derived(model)
+        for _ in model.iterate(train, rng):
+            yield _shallow_copy(model)
 
 
 def folded_in(model: Fitted, history: Interactions) -> Fitted:
     """A copy that serves the users of `history`, whose items are indexed as the model's are."""
     _require_kind(model, history)
-    folded = copy.copy(model)
-    _forget_derived(folded)
+    folded = _shallow_copy(model)
     folded.served_history = history
     with serial_blas:
         folded.adopt(history)
@@ -79,6 +76,11 @@ def _derived(model: Recommender) -> list[str]:
     """The attributes that were worked out on demand."""
     kind = type(model)
     return [name for name in vars(model) if isinstance(getattr(kind, name, None), cached_property)]
+
+
+def _shallow_copy(model: Fitted) -> Fitted:
+    _forget_derived(twin := copy.copy(model))
+    return twin
 
 
 def _forget_derived(model: Recommender) -> None:

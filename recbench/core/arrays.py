@@ -69,6 +69,10 @@ def slices(count: int, size: int) -> list[slice]:
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]
 
 
+def indices(span: slice) -> Indices:
+    return np.arange(span.start, span.stop, dtype=np.int32)
+
+
 def aligned_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A matrix that starts on a cache line, so that no vector in it straddles two."""
     size = rows * columns * np.dtype(dtype).itemsize

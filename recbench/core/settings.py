@@ -7,8 +7,6 @@ from pydantic import (
     BaseModel,
     ConfigDict,
     ValidationError,
-    ValidationInfo,
-    field_validator,
     model_validator,
 )
 from pydantic_core import ErrorDetails
@@ -29,22 +27,18 @@ class Schema(BaseModel):
 
     @model_validator(mode="before")
     @classmethod
-    def _has_known_keys(cls, written: Any) -> Any:
+    def _plausible_keys(cls, written: Any) -> Any:
         """Checked first, since a misspelt key is the likely cause of a missing one."""
         values = cls.long_form(written)
-        known = [field.alias or name for name, field in cls.model_fields.items()]
-        for key in values if isinstance(values, Mapping) else ():
-            if key not in known and cls.model_config["extra"] == "forbid":
-                raise SettingError((key,), f"unknown key. {suggestion(key, known)}")
+        types = {field.alias or name: field.annotation for name, field in cls.model_fields.items()}
+        for key, value in values.items() if isinstance(values, Mapping) else ():
+            if key not in types and cls.model_config["extra"] == "forbid":
+                raise SettingError((key,), f"unknown key. {suggestion(key, types)}")
+            expected = types.get(key, Any)
+            if isinstance(value, bool) and not {bool, Any} & {expected, *get_args(expected)}:
+                problem = f"this is not a switch, so it cannot be {str(value).lower()}"
+                raise SettingError((key,), problem)
         return values
-
-    @field_validator("*", mode="before")
-    @classmethod
-    def _true_is_no_number(cls, value: Any, info: ValidationInfo) -> Any:
-        expected = cls.model_fields[info.field_name or ""].annotation
-        if isinstance(value, bool) and not {bool, Any} & {expected, *get_args(expected)}:
-            raise ValueError(f"this is not a switch, so it cannot be {str(value).lower()}")
-        return value
 
     @classmethod
     def parse(cls, written: Any) -> Self:

@@ -54,6 +54,8 @@ class Interactions:
         pairs = self.pairs  # which checks its three columns
         if self.values is not None:
             require_column("values", self.values, np.float64, len(pairs))
+            if not np.isfinite(self.values).all():
+                raise InputError("values: should be finite numbers.")
         if not loops.are_sorted_pairs(pairs.users, pairs.items, self.n_users, self.n_items):
             raise InputError(
                 "the pairs should be indices of ids, sorted by user, then item, with no repeat. "
@@ -65,12 +67,6 @@ class Interactions:
 
     def __len__(self) -> int:
         return len(self.users)
-
-    def __repr__(self) -> str:
-        return (
-            f"{self.origin.name}: {len(self):,} interactions of {self.n_users:,} users "
-            f"with {self.n_items:,} items"
-        )
 
     @property
     def n_users(self) -> int:

@@ -100,8 +100,6 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
             info, notes = read_side_file(source, own.encoding, role, ids, own.header)
         else:
             continue
-        described = (
-            replace(ratings, item_info=info) if role == "item" else replace(ratings, user_info=info)
-        )
-        ratings = noting(described, *notes)
+        described: dict[str, Any] = {f"{role}_info": info}
+        ratings = noting(replace(ratings, **described), *notes)
     return ratings

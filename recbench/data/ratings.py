@@ -1,9 +1,8 @@
-"""Ratings: interactions whose values lie on a scale."""
+"""Ratings: interactions whose values were given on a scale."""
 
-import math
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -12,12 +11,8 @@ from recbench.core.arrays import Floats, ratio, read_only
 from recbench.core.errors import InputError
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import require_column
+from recbench.data.scale import Scale
 from recbench.kernels.arguments import SparseRows
-
-Scale: TypeAlias = tuple[float, float]
-"""The lowest and the highest possible rating."""
-
-UNBOUNDED: Scale = (-math.inf, math.inf)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -34,11 +29,8 @@ class Ratings(Interactions):
     def __post_init__(self) -> None:
         super().__post_init__()
         require_column("values", self.values, np.float64, len(self))
-        low, high = self.scale
-        rounding = 1e-9 * max(abs(low), abs(high))  # a mean of ratings may just exceed them all
-        least, most = self.values.min(initial=low), self.values.max(initial=high)
-        if not (low - rounding <= least and most <= high + rounding):
-            raise InputError(f"values: should be ratings from {low:g} to {high:g}.")
+        if not self.scale[0] <= self.scale[1]:
+            raise InputError(f"scale: should rise, unlike {self.scale}.")
 
     @staticmethod
     def on_scale(data: Interactions, scale: Scale | None = None) -> "Ratings":
@@ -113,11 +105,5 @@ class Ratings(Interactions):
         return read_only(ratio(self.item_sums(self.values), self.item_counts, self.mean))
 
     def with_values(self, values: Floats) -> "Ratings":
-        """The same pairs with derived numbers, such as residuals, which have no scale or times."""
-        return replace(self, values=values, scale=UNBOUNDED, times=None)
-
-
-def lowest_relevant(given: float | None, scale: Scale) -> float:
-    """The lowest rating that counts as liked: the user's choice, or three quarters up the scale."""
-    low, high = scale
-    return low + 0.75 * (high - low) if given is None else given
+        """The same pairs with derived numbers, such as residuals, which may leave the scale."""
+        return replace(self, values=values)

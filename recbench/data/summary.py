@@ -8,7 +8,8 @@ from typing import Any
 import numpy as np
 
 from recbench.data.interactions import Interactions
-from recbench.data.ratings import Ratings, Scale
+from recbench.data.ratings import Ratings
+from recbench.data.scale import Scale
 
 
 @dataclass(frozen=True)

@@ -1,11 +1,11 @@
 """Changing which users and items a dataset has."""
 
 from dataclasses import replace
-from typing import TypeVar
+from typing import Any, TypeVar
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Mask, Offsets, first
+from recbench.core.arrays import Mask, Offsets, first
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted, listed, pair_name
 from recbench.data.ids import UNKNOWN, Ids
@@ -14,6 +14,7 @@ from recbench.data.pairs import pair_keys, take
 from recbench.data.ratings import Ratings
 
 Data = TypeVar("Data", bound=Interactions)
+COLUMNS = ("users", "items", "values", "times")
 
 
 def noting(data: Data, *notes: str) -> Data:
@@ -129,32 +130,24 @@ def _reindexed(data: Data, user_ids: Ids, item_ids: Ids) -> Data:
     """The same interactions under other ids, which include all those in use."""
     user_places = user_ids.find(data.user_ids.labels)
     item_places = item_ids.find(data.item_ids.labels)
-    users, items = user_places[data.users], item_places[data.items]
-    order = np.argsort(pair_keys(users, items), kind="stable")
-    return replace(
-        data,
-        users=users[order],
-        items=items[order],
-        values=take(data.values, order),
-        times=take(data.times, order),
-        user_ids=user_ids,
-        item_ids=item_ids,
-        user_info=data.user_info.moved(user_places, len(user_ids)),
-        item_info=data.item_info.moved(item_places, len(item_ids)),
-    )
+    columns, _ = _sorted(user_places[data.users], item_places[data.items], data.values, data.times)
+    columns["user_info"] = data.user_info.moved(user_places, len(user_ids))
+    columns["item_info"] = data.item_info.moved(item_places, len(item_ids))
+    return replace(data, **columns, user_ids=user_ids, item_ids=item_ids)
 
 
 def _merged(ours: Data, theirs: Data) -> tuple[Data, Mask]:
     """Two sets with the same ids and no shared pair as one, and which part came from `theirs`."""
-    users, items = np.append(ours.users, theirs.users), np.append(ours.items, theirs.items)
-    order: Offsets = np.argsort(pair_keys(users, items), kind="stable")
+    parts = ((getattr(ours, name), getattr(theirs, name)) for name in COLUMNS)
+    joined = (None if a is None or b is None else np.append(a, b) for a, b in parts)
+    columns, order = _sorted(*joined)
+    return replace(ours, **columns), order >= len(ours)
 
-    def joined(top: Floats | None, bottom: Floats | None) -> Floats | None:
-        return None if top is None or bottom is None else np.append(top, bottom)[order]
 
-    values, times = joined(ours.values, theirs.values), joined(ours.times, theirs.times)
-    both = replace(ours, users=users[order], items=items[order], values=values, times=times)
-    return both, order >= len(ours)
+def _sorted(*columns: Any) -> tuple[dict[str, Any], Offsets]:
+    """The `COLUMNS` by name, in order of user and item, and that order."""
+    order = np.argsort(pair_keys(columns[0], columns[1]), kind="stable")
+    return {name: take(column, order) for name, column in zip(COLUMNS, columns, strict=True)}, order
 
 
 def _pair_at(data: Interactions, entry: int) -> str:

@@ -13,22 +13,17 @@ from recbench.data.ratings import Ratings
 
 
 class Holdout:
-    """One fold's test interactions, and the counts that metrics need of the others.
+    """One fold's test interactions, and what metrics need to know of the others.
 
-    A rating is relevant from `threshold` up. Interactions that are not ratings all are.
+    A rating is relevant from `threshold` up. Interactions that are not ratings all are. The counts
+    are of each user's interactions that the model knows, and of each item's that it trained on.
     """
 
     def __init__(
-        self, data: Interactions, is_test: Mask, threshold: float, is_revealed: Mask | None = None
+        self, test: Interactions, threshold: float, user_counts: Offsets, item_counts: Offsets
     ) -> None:
-        self.test = test = data.select(is_test)
+        self.test, self.user_counts, self.item_counts = test, user_counts, item_counts
         self.users: Indices = np.flatnonzero(test.user_counts).astype(np.int32)
-        self.user_counts = data.user_counts - test.user_counts
-        """How many of each user's interactions the model knows, by training or folding in."""
-        self.item_counts = data.item_counts - test.item_counts
-        """How many of each item's it was trained on."""
-        if is_revealed is not None:
-            self.item_counts -= data.select(is_revealed).item_counts
         everything = np.ones(len(test), dtype=bool)
         self.relevant: Mask = test.values >= threshold if isinstance(test, Ratings) else everything
         self.n_relevant = self.per_user(self.relevant)

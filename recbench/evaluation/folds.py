@@ -35,6 +35,12 @@ class Fold:
     revealed: Interactions | None = None
     """If the test users are held out of training: their other interactions, to fold in."""
 
+    def holdout(self, threshold: float) -> Holdout:
+        folded_in = 0 if self.revealed is None else self.revealed.user_counts
+        return Holdout(
+            self.test, threshold, self.train.user_counts + folded_in, self.train.item_counts
+        )
+
 
 class Folds:
     """Everything that a fit needs besides its model. A cluster's workers each get one copy.
@@ -59,23 +65,24 @@ class Folds:
     def __reduce__(self) -> tuple[Any, ...]:
         return Folds, (self.data, self.split, self.seed, self.validation, self._given)
 
-    def fold(self, key: FoldKey) -> Fold:
-        """Fits come in order of fold, so only the latest is kept."""
+    def shared(self, key: FoldKey) -> Fold:
+        """`divide` for fits. They come in order of fold, so only the latest is kept."""
         with self._lock:
             if key not in self._latest:
                 self.release()
-                whole, is_test = self._whole(key), self.is_test(key)
-                is_revealed = self._is_revealed(key, whole)
-                revealed = None if is_revealed is None else whole.select(is_revealed)
-                self._latest[key] = Fold(self._train(key, whole), whole.select(is_test), revealed)
+                self._latest[key] = self.divide(key)
             return self._latest[key]
 
     def release(self) -> None:
         self._latest.clear()
 
-    def holdout(self, key: FoldKey, threshold: float) -> Holdout:
-        whole = self._whole(key)
-        return Holdout(whole, self.is_test(key), threshold, self._is_revealed(key, whole))
+    def divide(self, key: FoldKey) -> Fold:
+        whole, is_test = self._whole(key), self.is_test(key)
+        test = whole.select(is_test)
+        if not self._split_of(key).holds_users_out:
+            return Fold(whole.select(~is_test), test)
+        held_out = (test.user_counts > 0)[whole.users]
+        return Fold(whole.select(~held_out), test, revealed=whole.select(held_out & ~is_test))
 
     def is_test(self, key: FoldKey) -> Mask:
         """Which interactions are held out: of the data, or for validation of the training set."""
@@ -106,17 +113,7 @@ class Folds:
 
     def _whole(self, key: FoldKey) -> Interactions:
         """What the fold divides."""
-        return self._train(FoldKey(key.split), self.data) if key.validation else self.data
-
-    def _train(self, key: FoldKey, whole: Interactions) -> Interactions:
-        is_test, is_revealed = self.is_test(key), self._is_revealed(key, whole)
-        return whole.select(~is_test if is_revealed is None else ~(is_test | is_revealed))
-
-    def _is_revealed(self, key: FoldKey, whole: Interactions) -> Mask | None:
-        if not self._split_of(key).holds_users_out:
-            return None
-        is_test = self.is_test(key)
-        return np.isin(whole.users, whole.users[is_test]) & ~is_test
+        return self.divide(FoldKey(key.split)).train if key.validation else self.data
 
     def _draw(self, key: FoldKey) -> Mask:
         if self._given is not None and not key.validation:

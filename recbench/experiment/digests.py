@@ -14,7 +14,7 @@ import psutil
 from recbench.kernels import loops
 from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
-from recbench.models.plugins import MODULE_PREFIX, PACKAGE, Plugin, is_installed
+from recbench.models.plugins import PACKAGE, Plugin, is_installed
 
 PRESENTATION = ("cli", "thesis", "report", "results")
 """No fit runs these layers. All other files count, so that a new one cannot be forgotten."""
@@ -52,7 +52,7 @@ def _own_files(model_modules: set[str]) -> list[Path] | None:
     """
     files = {name: str(getattr(m, "__file__", None)) for name, m in list(sys.modules.items())}
     names = model_modules | {name for name, file in files.items() if not is_installed(file)}
-    paths = {n: Path(files.get(n, "")) for n in names if not n.startswith(MODULE_PREFIX)}
+    paths = {n: Path(files.get(n, "")) for n in names if not n.startswith(registry.PLUGIN_MODULE)}
     found = sorted({path for path in paths.values() if path.is_file()})
     typed_in = any(paths[name] not in found for name in model_modules & paths.keys())
     started = psutil.Process().create_time()

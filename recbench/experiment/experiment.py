@@ -8,14 +8,14 @@ from recbench.core.errors import InputError
 from recbench.core.memory import require_memory
 from recbench.core.threads import parallel_map
 from recbench.data import loading
-from recbench.data.ratings import Ratings, lowest_relevant
+from recbench.data.ratings import Ratings
+from recbench.data.scale import lowest_relevant
 from recbench.data.spec import PATH_KEYS, DatasetSpec
-from recbench.evaluation.answers import Holdout
 from recbench.evaluation.folds import FoldKey, Folds
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.splits import File
 from recbench.experiment.fitting import memory
-from recbench.experiment.plan import Plan, variants_in
+from recbench.experiment.plan import Goal, Plan, variants_in
 from recbench.experiment.search import Study
 
 
@@ -45,15 +45,13 @@ class Experiment:
         self.data, given = self._load(datasets)
         self.folds = Folds(self.data, config.split, config.seed, config.tuning.validation, given)
         self.threshold = lowest_relevant(config.threshold, self.data.scale)
+        self.goal = Goal(config.tuning.metric, config.top_n[0], self.threshold)
         self.variants = variants_in(config)
         self._check()
 
-    def holdout(self, key: FoldKey) -> Holdout:
-        return self.folds.holdout(key, self.threshold)
-
     def studies(self) -> list[Study]:
         """A new study for each variant on each split."""
-        metric, splits = METRICS[self.config.tuning.metric], range(self.config.split.count)
+        metric, splits = METRICS[self.goal.metric], range(self.config.split.count)
         return [Study(variant, split, metric) for variant in self.variants for split in splits]
 
     def _load(self, datasets: Datasets) -> tuple[Ratings, Mask | None]:
@@ -76,7 +74,7 @@ class Experiment:
             if any(variant.tune for variant in self.variants):
                 parallel_map(self.folds.is_test, (FoldKey(n, validation=True) for n in splits))
         trials = (trial for study in self.studies() if study.split == 0 for trial in study.ask())
-        for fit, (trial, *_) in Plan.of(self.config, trials).fits.items():
+        for fit, (trial, *_) in Plan.of(self.config, self.goal, trials).fits.items():
             with self.source.located("models", trial.variant.label):
                 fit.model().check(self.data)
                 require_memory(memory(fit, self.folds))

@@ -1,13 +1,12 @@
-"""Doing one fit: training, and answering its fold at each step."""
+"""Doing one fit: training, and at each step answering its fold, or validating on it."""
 
 import time
-from collections import defaultdict
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
-from numpy.typing import NDArray
 
 from recbench.contract.recommender import nesting_setting
 from recbench.contract.scorers import AS_FITTED, Steps
@@ -16,9 +15,10 @@ from recbench.contract.training import fit_by_epoch, folded_in
 from recbench.core.errors import FitError, InputError
 from recbench.core.threads import budget
 from recbench.data.interactions import Interactions
-from recbench.evaluation.folds import Folds
+from recbench.evaluation.folds import Fold, Folds
+from recbench.evaluation.metrics import METRICS
 from recbench.experiment.outcome import Failure, Outcome
-from recbench.experiment.plan import Fit
+from recbench.experiment.plan import Fit, Goal
 from recbench.models.plugins import blame
 from recbench.serving.served import Served
 
@@ -44,52 +44,62 @@ def memory(fit: Fit, folds: Folds) -> int:
 
 
 def _perform(fit: Fit, folds: Folds) -> Outcome:
-    fold, model = folds.fold(fit.fold), fit.model()
-    users = np.flatnonzero(fold.test.user_counts).astype(np.int32)
-    arrays: dict[str, list[NDArray[Any]]] = defaultdict(list)
-    fit_seconds, predict_seconds = [], []
-    training_seconds, resumed = 0.0, time.perf_counter()
-    for steps in _train(model, fit, fold.train, folds.seed):
-        paused = time.perf_counter()
-        training_seconds += paused - resumed
-        served = model if fold.revealed is None else folded_in(model, fold.revealed)
-        if fit.predicts:
-            scores, unaided = score_pairs(served, fold.test.pairs, steps)
-            if np.isinf(scores).any():
-                raise FitError(f"{model.name} gave infinite scores. To abstain, give NaN.")
-            arrays["scores"].append(scores)
-            arrays["unaided"].append(unaided)
-        predict_seconds += [time.perf_counter() - paused] * len(steps)
-        if fit.list_length:
-            lists = top_lists(served, users, fit.list_length, steps)
-            arrays["items"].append(lists.items)
-            arrays["covered"].append(lists.covered)
-        fit_seconds += [training_seconds - _seconds_after(step, model) for step in steps]
+    fold, pauses = folds.shared(fit.fold), []
+    seconds, resumed = 0.0, time.perf_counter()
+    for model, steps in _train(fit, fold.train, folds.seed):
+        seconds += time.perf_counter() - resumed
+        outcome = _answer(model, steps, fit, fold, seconds)
+        if fit.goal:
+            outcome = _validated(outcome, fold, fit.goal)
+        pauses.append(outcome)
         resumed = time.perf_counter()
-    joined: dict[str, Any] = {name: np.concatenate(parts) for name, parts in arrays.items()}
-    return Outcome(fit_seconds, predict_seconds, budget.size, model.training_log(), **joined)
+    arrays = [name for name, value in vars(outcome).items() if isinstance(value, np.ndarray)]
+    joined: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in pauses]) for n in arrays}
+    return replace(outcome, **joined)
 
 
-def _train(model: Served, fit: Fit, train: Interactions, seed: int) -> Iterator[Steps]:
+def _train(fit: Fit, train: Interactions, seed: int) -> Iterator[tuple[Served, Steps]]:
     """Fit the model, and pause whenever it can answer some of the fit's steps.
 
     A step that counts epochs is answered when that epoch ends, and any other after the fit.
     """
+    model, split = fit.model(), fit.fold.split
     by_epoch = nesting_setting(model) == "epochs"
     if not by_epoch or len(fit.steps) == 1:
-        model.fit(train, seed=seed, split=fit.fold.split)
-        yield AS_FITTED if by_epoch else fit.steps
+        model.fit(train, seed=seed, split=split)
+        yield model, AS_FITTED if by_epoch else fit.steps
         return
     answered = 0
-    for epoch in fit_by_epoch(model, train, seed, fit.fold.split):
+    for epoch, so_far in enumerate(fit_by_epoch(model, train, seed, split), start=1):
         if epoch in fit.steps[:-1]:
             answered += 1
-            yield AS_FITTED
+            yield so_far, AS_FITTED
     # The last step, and any that a stopping rule kept the fit from reaching.
-    for _ in fit.steps[answered:]:
-        yield AS_FITTED
+    yield from [(model, AS_FITTED)] * (len(fit.steps) - answered)
 
 
-def _seconds_after(step: int | None, model: Served) -> float:
-    """A step's time leaves out what the fit went on to do after it."""
-    return sum(row["seconds"] for row in model.training_log()[step:]) if step else 0
+def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: float) -> Outcome:
+    began = time.perf_counter()
+    served = model if fold.revealed is None else folded_in(model, fold.revealed)
+    answers: dict[str, Any] = {}
+    if fit.predicts:
+        answers |= score_pairs(served, fold.test.pairs, steps)._asdict()
+        if np.isinf(answers["scores"]).any():
+            raise FitError(f"{model.name} gave infinite scores. To abstain, give NaN.")
+    predict_seconds = np.full(len(steps), time.perf_counter() - began)
+    if fit.list_length:
+        users = np.flatnonzero(fold.test.user_counts).astype(np.int32)
+        lists = top_lists(served, users, fit.list_length, steps)
+        answers |= {"items": lists.items, "covered": lists.covered}
+    # Funk SVD logs each factor. A step's time leaves out those that were trained after it.
+    log = getattr(model, "_factor_log", [])
+    later = np.array([sum(row["seconds"] for row in log[step:]) if step else 0 for step in steps])
+    return Outcome(fit_seconds - later, predict_seconds, budget.size, log, **answers)
+
+
+def _validated(outcome: Outcome, fold: Fold, goal: Goal) -> Outcome:
+    """With each step's score in place of its answers."""
+    metric, holdout = METRICS[goal.metric], fold.holdout(goal.threshold)
+    steps = (outcome.answers(holdout, step) for step in range(len(outcome.fit_seconds)))
+    scores = np.array([metric.value(metric.terms(answers, goal.top_n)) for answers in steps])
+    return Outcome(outcome.fit_seconds, outcome.predict_seconds, outcome.threads, [], scores)

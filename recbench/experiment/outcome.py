@@ -16,12 +16,16 @@ from recbench.experiment.plan import Fit
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A fit's predictions, lists or both. Times and arrays have an entry for each step."""
+    """A fit's predictions, lists or both; or on a validation fold, just their scores.
 
-    fit_seconds: list[float]
-    predict_seconds: list[float]
+    Every array has an entry for each step.
+    """
+
+    fit_seconds: Floats
+    predict_seconds: Floats
     threads: int
-    training_log: list[Row]
+    factor_log: list[Row]
+    validation_scores: Floats | None = None
     scores: Floats | None = None
     unaided: Mask | None = None
     items: Indices | None = None

@@ -42,6 +42,14 @@ class Trial:
         return registry.build(self.variant.fixed | self.variant.swept | self.tuned)
 
 
+class Goal(NamedTuple):
+    """What candidates are judged by on a validation fold."""
+
+    metric: str
+    top_n: int
+    threshold: float
+
+
 @dataclass(frozen=True)
 class Fit:
     """The unit of work, of caching and of distribution."""
@@ -54,6 +62,8 @@ class Fit:
     """Whether the test pairs are to be scored."""
     list_length: int
     """0 if the catalog is not to be ranked."""
+    goal: Goal | None
+    """On a validation fold, each step is scored as soon as it is answered."""
 
     def model(self) -> Served:
         return registry.build(json.loads(self.settings))
@@ -71,11 +81,13 @@ class Plan:
     slots: Mapping[Trial, Slot]
 
     @classmethod
-    def of(cls, config: Config, trials: Iterable[Trial]) -> "Plan":
+    def of(
+        cls, config: Config, goal: Goal, trials: Iterable[Trial], *, share: bool = True
+    ) -> "Plan":
         groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
         for trial in trials:
             model = trial.model()
-            settings, nests = model.description, nesting_setting(model)
+            settings, nests = model.description, nesting_setting(model) if share else None
             if trial.fold.validation and settings["fallback"] == "none":
                 settings["fallback"] = "baseline"  # or a candidate could win by skipping ratings
             step = settings.pop(nests) if nests else None
@@ -84,7 +96,10 @@ class Plan:
         for (_, fold, nests, shared), step_of in groups.items():
             steps = tuple(sorted(set(step_of.values()), key=lambda step: step or 0))
             largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
-            fit = Fit(_json(largest), steps, fold, *_answers_needed(config, fold))
+            predicts, length = _answers_needed(config, fold)
+            fit = Fit(
+                _json(largest), steps, fold, predicts, length, goal if fold.validation else None
+            )
             positions = {step: position for position, step in enumerate(steps)}
             slots |= {trial: Slot(fit, positions[step]) for trial, step in step_of.items()}
         return cls(slots)

@@ -8,7 +8,6 @@ from typing import Literal, TypeAlias
 
 from recbench.contract.rating_predictor import predicts_ratings
 from recbench.core.table import Row, as_text
-from recbench.core.threads import parallel_map
 from recbench.evaluation.answers import Holdout
 from recbench.evaluation.folds import FoldKey
 from recbench.experiment.experiment import Experiment
@@ -33,11 +32,11 @@ class Run:
     @cached_property
     def holdouts(self) -> Sequence[Holdout]:
         """Each split's test set."""
-        splits = range(self.experiment.config.split.count)
-        return parallel_map(self.experiment.holdout, map(FoldKey, splits))
+        folds, threshold = self.experiment.folds, self.experiment.threshold
+        return [folds.divide(FoldKey(n)).holdout(threshold) for n in range(folds.split.count)]
 
     @cached_property
-    def tested(self) -> Mapping[Variant, Mapping[int, Slot]]:
+    def test_slots(self) -> Mapping[Variant, Mapping[int, Slot]]:
         """Where each variant's answers are, on each split whose test fit worked."""
         slots: dict[Variant, dict[int, Slot]] = {v: {} for v in self.experiment.variants}
         for trial, slot in self.plan.slots.items():
@@ -47,7 +46,8 @@ class Run:
 
     def ranks_only(self, variant: Variant) -> bool:
         """Whether its scores are not ratings, on any split."""
-        return not all(predicts_ratings(slot.fit.model()) for slot in self.tested[variant].values())
+        slots = self.test_slots[variant].values()
+        return not all(predicts_ratings(slot.fit.model()) for slot in slots)
 
     def describe(self, fit: Fit) -> Row:
         trials = self.plan.fits[fit]

@@ -1,13 +1,10 @@
 """Running an experiment in rounds: ask each study for trials, fit them, and tell it the scores."""
 
-from collections import defaultdict
+from collections.abc import Iterable, Iterator
 from types import MappingProxyType
 
 from recbench.core.progress import listener
 from recbench.core.table import Row
-from recbench.core.threads import parallel_map
-from recbench.evaluation.folds import FoldKey
-from recbench.evaluation.metrics import METRICS
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.experiment import Experiment
@@ -47,10 +44,9 @@ class _Runner:
         scores: dict[Trial, float] = {}
         while going:
             asked = {study: study.ask() for study in going}
-            plan = Plan.of(self._config, (trial for trials in asked.values() for trial in trials))
-            self._execute(plan)
+            plan = self._carry_out(trial for trials in asked.values() for trial in trials)
             slots |= plan.slots
-            scores |= self._validate(plan)
+            scores |= dict(self._validation_scores(plan))
             going = [study for study, trials in asked.items() if self._have_scores(trials, plan)]
             for study in going:
                 study.tell(asked[study], scores)
@@ -68,6 +64,16 @@ class _Runner:
         """Whether these are candidates whose fits have all ended, so that their study goes on."""
         ended = (t.fold.validation and plan.slots[t].fit in self._statuses for t in trials)
         return bool(trials) and all(ended)
+
+    def _carry_out(self, trials: Iterable[Trial]) -> Plan:
+        """Fit the trials. A late epoch that diverges must not take the earlier ones with it."""
+        plan = Plan.of(self._config, self._experiment.goal, trials)
+        self._execute(plan)
+        failed = [fit for fit in plan.fits if fit in self._errors and len(fit.steps) > 1]
+        again = (t for fit in failed if fit.model().nests == "epochs" for t in plan.fits[fit])
+        apart = Plan.of(self._config, self._experiment.goal, again, share=False)
+        self._execute(apart)
+        return Plan({**plan.slots, **apart.slots})
 
     def _execute(self, plan: Plan) -> None:
         missing = [fit for fit in plan.fits if fit not in self._statuses and not self._reuse(fit)]
@@ -97,22 +103,8 @@ class _Runner:
         self._statuses[fit] = "cached"
         return True
 
-    def _validate(self, plan: Plan) -> dict[Trial, float]:
-        """The score of each candidate whose fit worked, on its validation fold."""
-        metric, top_n = METRICS[self._config.tuning.metric], self._config.top_n[0]
-        fits_on: dict[FoldKey, list[Fit]] = defaultdict(list)
-        for fit in plan.fits:
-            if fit.fold.validation and self._statuses.get(fit) in ("done", "cached"):
-                fits_on[fit.fold].append(fit)
-        scores = {}
-
-        def score(key: FoldKey) -> None:
-            holdout = self._experiment.holdout(key)
-            for fit in fits_on[key]:
-                outcome = self._shelf.get(fit)
-                for trial in plan.fits[fit]:
-                    answers = outcome.answers(holdout, plan.slots[trial].step)
-                    scores[trial] = metric.value(metric.terms(answers, top_n))
-
-        parallel_map(score, fits_on)
-        return scores
+    def _validation_scores(self, plan: Plan) -> Iterator[tuple[Trial, float]]:
+        for fit, trials in plan.fits.items():
+            worked = fit.goal and self._statuses.get(fit) in ("done", "cached")
+            if worked and (scores := self._shelf.get(fit).validation_scores) is not None:
+                yield from ((trial, float(scores[plan.slots[trial].step])) for trial in trials)

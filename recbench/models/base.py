@@ -8,7 +8,10 @@ from recbench.serving.served import Served
 
 
 class ListModel(Served[Data]):
-    """A model that ranks items. Give it a `name`, and write `learn` and `score_items`."""
+    """A way to rank items.
+
+    A subclass sets a `name`, and writes `learn` and `score_items`.
+    """
 
     def __init_subclass__(cls) -> None:
         super().__init_subclass__()
@@ -17,4 +20,7 @@ class ListModel(Served[Data]):
 
 
 class Model(ListModel[Ratings], RatingPredictor):
-    """A model that also predicts ratings. Give it a `name`, and write `learn` and `estimate`."""
+    """A way to predict ratings, and so to rank items too.
+
+    A subclass sets a `name`, and writes `learn` and `estimate`.
+    """

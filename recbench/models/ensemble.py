@@ -7,7 +7,7 @@ from pydantic import Field, field_validator
 
 from recbench.contract import settings
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Recommender
+from recbench.contract.recommender import Recommender, own_name
 from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape, whole_rows
 from recbench.contract.scoring import catalog_scorer, score_pairs
 from recbench.contract.training import folded_in
@@ -74,7 +74,7 @@ class Ensemble(Model):
 
     def parts(self, user: int, item: int) -> list[Row]:
         pair = Pairs.of(user, item)
-        scores = [(m.name, score_pairs(m, pair).scores.item()) for m in self.members]
+        scores = [(own_name(type(m)), score_pairs(m, pair).scores.item()) for m in self.members]
         scores = [(name, score) for name, score in scores if not np.isnan(score)]
         return [{"part": n, "contribution": s / len(scores), "score": s} for n, s in scores]
 

@@ -1,12 +1,13 @@
 """Scores from factors and biases, and the rule for users and items that have no ratings."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
 
 from recbench.contract.biases import Biases
 from recbench.contract.scorers import Scorer, Steps, TileScores, Wrapper
-from recbench.core.arrays import Floats, Indices, Mask, Reals, slices
+from recbench.core.arrays import Floats, Indices, Mask, Reals, indices, slices
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 from recbench.kernels import loops
@@ -58,31 +59,24 @@ class FactorScorer(Scorer):
         return score
 
 
+@dataclass(frozen=True, eq=False)
 class ColdStart(Wrapper):
-    """A pair with a cold user or item, whose factors mean nothing, gets `biases` alone."""
+    """A pair with a cold user or item, whose factors mean nothing, is scored by `estimate`."""
 
-    def __init__(self, inner: Scorer, cold_users: Mask, cold_items: Mask, biases: Biases) -> None:
-        super().__init__(inner)
-        self._cold_users, self._cold_items, self._biases = cold_users, cold_items, biases
+    cold_users: Mask
+    cold_items: Mask
+    estimate: Callable[[Indices, Indices], Floats]
+    """It takes arrays that broadcast against each other."""
 
     def pairs(self, pairs: Pairs) -> Reals:
         scores = self.inner.pairs(pairs)
-        cold = self._cold_users[pairs.users] | self._cold_items[pairs.items]
-        scores[:, cold] = self._biases.at(pairs.users[cold], pairs.items[cold])
+        if (cold := self.cold_users[pairs.users] | self.cold_items[pairs.items]).any():
+            scores[:, cold] = self.estimate(pairs.users[cold], pairs.items[cold])
         return scores
 
-    def catalog(self, users: Indices) -> TileScores:
-        score, is_cold = self.inner.catalog(users), self._cold_users[users]
-        user_terms = self._biases.mean + self._biases.users[users]
-
-        def with_cold(rows: slice, columns: slice) -> Reals:
-            tile = score(rows, columns)
-            by_user = user_terms[rows, None].astype(tile.dtype)
-            by_item = self._biases.items[columns].astype(tile.dtype)
-            if len(cold_rows := np.flatnonzero(is_cold[rows])):
-                tile[:, cold_rows] = by_user[cold_rows] + by_item
-            if len(cold_columns := np.flatnonzero(self._cold_items[columns])):
-                tile[:, :, cold_columns] = by_user + by_item[cold_columns]
-            return tile
-
-        return with_cold
+    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
+        if len(rows := np.flatnonzero(self.cold_users[users])):
+            tile[:, rows] = self.estimate(users[rows, None], indices(items))
+        if len(columns := np.flatnonzero(self.cold_items[items])):
+            tile[:, :, columns] = self.estimate(users[:, None], indices(items)[columns])
+        return tile

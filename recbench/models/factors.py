@@ -34,7 +34,7 @@ class FactorModel(Model):
         if p.shape != (n_users, q.shape[1]) or len(q) != n_items:
             raise FitError(f"{self.name} should have a row of factors per user and per item.")
         scorer = FactorScorer(self.biases, p, q, steps)
-        return ColdStart(scorer, self.cold_users, self.cold_items, self._cold_biases)
+        return ColdStart(scorer, self.cold_users, self.cold_items, self._estimate_cold)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return self._cold_biases.at(users, items)
@@ -81,6 +81,13 @@ class FactorModel(Model):
     @property
     def cold_items(self) -> Mask:
         return np.equal(self.train.item_counts, 0)
+
+    def _estimate_cold(self, users: Indices, items: Indices) -> Floats:
+        """`estimate_unknown` for arrays that broadcast, which a subclass's own need not take."""
+        if type(self).estimate_unknown is FactorModel.estimate_unknown:
+            return self._cold_biases.at(users, items)
+        users, items = np.broadcast_arrays(users, items)
+        return np.reshape(self.estimate_unknown(users.ravel(), items.ravel()), users.shape)
 
     @cached_property
     def _cold_biases(self) -> Biases:

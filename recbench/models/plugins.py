@@ -17,7 +17,6 @@ from recbench.core.errors import InputError
 from recbench.models import registry
 
 PACKAGE = Path(__file__).parents[1]
-MODULE_PREFIX = "recbench_plugin_"
 
 
 @dataclass(frozen=True)
@@ -36,22 +35,16 @@ class Plugin:
 
     @property
     def module_name(self) -> str:
-        return MODULE_PREFIX + hashlib.sha256(self.source).hexdigest()[:16]
+        return registry.PLUGIN_MODULE + hashlib.sha256(self.source).hexdigest()[:16]
 
 
 def load_plugins(plugins: Iterable[Plugin]) -> registry.Classes:
     """Run the files, and return their models for `registry.scope`."""
     models: registry.Classes = {}
-    for plugin in plugins:
-        with registry.scope(models) as known:
+    with registry.scope(models):
+        for plugin in plugins:
             _run(plugin)
-        own = {name: m for name, m in known.items() if m.__module__ == plugin.module_name}
-        _check(plugin.path, [model for model in own.values() if "name" in vars(model)])
-        models |= own
-        # A module that a plugin imports runs only once, so its models must outlast the scope.
-        for name in known.keys() - models.keys():
-            if not known[name].__module__.startswith(MODULE_PREFIX):
-                registry.register(known[name])
+            _check(plugin.path, [m for m in models.values() if m.__module__ == plugin.module_name])
     return models
 
 
@@ -70,7 +63,7 @@ def _run(plugin: Plugin) -> None:
 def _check(path: str, models: Sequence[type[Recommender]]) -> None:
     if not models:
         raise InputError(f"{path}: no model here. Subclass recbench.Model, and give it a `name`.")
-    for model in models:
+    for model in (model for model in models if "name" in vars(model)):
         if model.learn is Recommender.learn and model.iterate is Recommender.iterate:
             raise InputError(f"{path}: {model.name} needs `learn` (in place of any `fit`).")
         if model.__init__ is not Recommender.__init__:

@@ -16,39 +16,43 @@ from recbench.serving.served import Served
 
 Classes: TypeAlias = dict[str, type[Served]]
 
-# Outside any scope, this holds the models that the user's own program defines.
-_own: ContextVar[Classes] = ContextVar("own_models", default={})  # noqa: B039
+PLUGIN_MODULE = "recbench_plugin_"
+"""How the name of a plugin file's module starts."""
+
+# Defining a class makes its name known: to the whole program, or from a plugin to one scope.
+_from_program: Classes = {}
+_from_plugins: ContextVar[Classes] = ContextVar("plugin_models")
 
 
 def register(model: type[Served]) -> None:
     if (name := own_name(model)) in BUILT_IN:
         raise SettingError(("name",), f"'{name}' is a built-in model. Choose another name.")
-    _own.get()[name] = model
+    is_plugin = model.__module__.startswith(PLUGIN_MODULE)
+    (_from_plugins.get({}) if is_plugin else _from_program)[name] = model
 
 
 @contextmanager
-def scope(models: Classes) -> Iterator[Classes]:
-    """Know these models too within the block, and forget any that it defines when it ends."""
-    known = _own.get() | models
-    token = _own.set(known)
+def scope(plugin_models: Classes) -> Iterator[None]:
+    """Know these models within the block. Plugins that run in it add theirs to them."""
+    token = _from_plugins.set(plugin_models)
     try:
-        yield known
+        yield
     finally:
-        _own.reset(token)
+        _from_plugins.reset(token)
 
 
 def model_names() -> list[str]:
     """Without the classes that set no `name`, which are mostly bases of others."""
-    return [*BUILT_IN, *(name for name, model in _own.get().items() if "name" in vars(model))]
+    return [*BUILT_IN, *(name for name, model in _own().items() if "name" in vars(model))]
 
 
 def model_class(name: object) -> type[Served]:
     if str(name) in BUILT_IN:
         return cast("type[Served]", resolve_name(f"recbench.models.{BUILT_IN[str(name)]}"))
-    if str(name) not in _own.get():
+    if str(name) not in _own():
         advice = f"{suggestion(name, model_names())} A model of your own needs --plugin."
         raise SettingError(("model",), f"unknown model '{name}'. {advice}")
-    return _own.get()[str(name)]
+    return _own()[str(name)]
 
 
 def described_class(description: Mapping[str, Any]) -> type[Served]:
@@ -71,3 +75,7 @@ def build(description: Mapping[str, Any]) -> Served:
 def load_model(path: str | Path) -> Served:
     """Read a file that `save` or `recbench train` wrote. Import a model of your own first."""
     return cast("Served", read_model(path, build))
+
+
+def _own() -> Classes:
+    return _from_program | _from_plugins.get({})

@@ -10,7 +10,7 @@ from typing import Any
 from recbench.core.errors import InputError
 from recbench.core.table import Row
 from recbench.evaluation.metrics import METRICS
-from recbench.results.finding import is_results, results_folders
+from recbench.results.manifest import is_results, results_folders
 from recbench.results.tables import Results, variant_name
 
 COLUMNS = ("config", "problem", "name", "split", "top_n", "metric", "old", "new", "change")

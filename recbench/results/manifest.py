@@ -1,4 +1,4 @@
-"""`run.json`: what a run was, and which files it wrote."""
+"""`run.json`: what a run was and which files it wrote, and the mark of a results folder."""
 
 import json
 from dataclasses import dataclass
@@ -136,3 +136,18 @@ class Manifest(Record):
             raise InputError(
                 f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
             ) from None
+
+
+def is_results(path: Path) -> bool:
+    return (path / MANIFEST).is_file()
+
+
+def results_folders(path: Path) -> list[Path]:
+    """`path` if it is a results folder, or else the results folders directly inside it."""
+    if is_results(path):
+        return [path]
+    # A hidden folder is the draft of a run in progress.
+    if found := sorted(filter(is_results, path.glob("[!.]*"))):
+        return found
+    cause = f"no {MANIFEST} in it or its subfolders" if path.is_dir() else "no such folder"
+    raise InputError(f"{path}: no results ({cause}). Name a folder that `recbench run` wrote.")

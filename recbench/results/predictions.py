@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from recbench.core.table import Table, as_text
-from recbench.data.ratings import UNBOUNDED, Ratings
+from recbench.data.ratings import Ratings
 from recbench.experiment.run import Run
 
 
@@ -23,12 +23,12 @@ def _tables(run: Run) -> Iterator[Table]:
     for split, holdout in enumerate(run.holdouts):
         test = holdout.test
         assert isinstance(test, Ratings)
-        for variant, slots in run.tested.items():
+        for variant, slots in run.test_slots.items():
             if (slot := slots.get(split)) is None:
                 continue
             scores = outcome_of(slot.fit).scores
             assert scores is not None
-            scale = UNBOUNDED if run.ranks_only(variant) else test.scale
+            scale = (-np.inf, np.inf) if run.ranks_only(variant) else test.scale
             same = {"label": variant.label, "split": split}
             same |= {name: as_text(variant.swept.get(name)) for name in run.experiment.config.swept}
             yield Table(

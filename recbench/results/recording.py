@@ -13,48 +13,40 @@ from recbench.data.summary import facts
 from recbench.experiment.run import Run
 from recbench.kernels import BUILD
 from recbench.results.diagnostics import diagnostics
-from recbench.results.manifest import (
-    DataRecord,
-    FitRecord,
-    Manifest,
-    ProtocolRecord,
-    SourceRecord,
-    StoredConfig,
-)
+from recbench.results.manifest import Manifest, SourceRecord
 from recbench.results.tables import Results
 from recbench.results.tabulation import tables_of
+
+PACKAGES = ("recbench", "numpy", "scipy")
 
 
 def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Results:
     experiment, config, tables = run.experiment, run.experiment.config, tables_of(run)
-    manifest = Manifest(
-        format=FORMAT,
-        name=experiment.source.stem,
-        command=experiment.source.command(plugins),
-        config=StoredConfig(**config.model_dump(mode="json")),
-        swept={label: list(entry.sweep) for label, entry in config.models.items()},
-        data=DataRecord(**vars(facts(experiment.data)), sha256=experiment.folds.data_digest),
-        protocol=ProtocolRecord(
-            split=config.split.describe(),
-            splits=len(run.holdouts),
-            test_ratings=[len(holdout.test) for holdout in run.holdouts],
-            test_users=[len(holdout.users) for holdout in run.holdouts],
-            threshold=experiment.threshold,
-        ),
-        notes=diagnostics(run, tables["summary"]),
-        versions={
-            "python": platform.python_version(),
-            **{package: version(package) for package in ("recbench", "numpy", "scipy")},
+    manifest = {
+        "format": FORMAT,
+        "name": experiment.source.stem,
+        "command": experiment.source.command(plugins),
+        "config": config.model_dump(mode="json"),
+        "swept": {label: list(entry.sweep) for label, entry in config.models.items()},
+        "data": vars(facts(experiment.data)) | {"sha256": experiment.folds.data_digest},
+        "protocol": {
+            "split": config.split.describe(),
+            "splits": len(run.holdouts),
+            "test_ratings": [len(holdout.test) for holdout in run.holdouts],
+            "test_users": [len(holdout.users) for holdout in run.holdouts],
+            "threshold": experiment.threshold,
         },
-        machine={
+        "notes": diagnostics(run, tables["summary"]),
+        "versions": {"python": platform.python_version(), **{p: version(p) for p in PACKAGES}},
+        "machine": {
             "system": f"{platform.system()} {platform.machine()}",
             "cores": os.cpu_count(),
             "memory_gb": round(total_memory() / 1e9),
             "threads": budget.size,
             "kernels": BUILD,
         },
-        fits=[FitRecord(**run.describe(fit), error=run.errors.get(fit)) for fit in run.plan.fits],
-        source=source,
-        files=[],
-    )
-    return Results.of(manifest, tables)
+        "fits": [run.describe(fit) | {"error": run.errors.get(fit)} for fit in run.plan.fits],
+        "source": source,
+        "files": [],
+    }
+    return Results.of(Manifest.model_validate(manifest), tables)

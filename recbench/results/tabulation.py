@@ -8,6 +8,7 @@ from typing import TypeAlias
 
 import numpy as np
 
+from recbench.config.schema import TIMES
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.evaluation.answers import Answers
@@ -24,7 +25,7 @@ Measures: TypeAlias = list[tuple[Metric, int | None]]
 
 
 @dataclass(frozen=True)
-class Tested:
+class Entrant:
     """A variant's answers on each split whose fit worked, and what to measure of them."""
 
     name: str
@@ -40,23 +41,23 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
     few = len(variants) <= MAX_COMPARED
     to_compare = [variant for variant in variants if few or not variant.swept][:MAX_COMPARED]
     rows_of: dict[Variant, dict[str, list[Row]]] = {}
-    compared: dict[Variant, Tested] = {}
+    compared: dict[Variant, Entrant] = {}
 
     def tabulate(sharing_fits: tuple[tuple[Fit, ...], list[Variant]]) -> None:
         fits, group = sharing_fits
         outcomes = {fit: run.outcome(fit) for fit in fits}
         for variant in group:
-            tested = _tested(run, variant, outcomes)
+            entrant = _entrant(run, variant, outcomes)
             rows_of[variant] = {
-                "metrics": list(_metrics(tested)),
-                "summary": list(_summary(tested)),
+                "metrics": list(_metrics(entrant)),
+                "summary": list(_summary(entrant)),
                 "timings": list(_timings(run, variant, outcomes)),
                 "factors": list(_factors(run, variant, outcomes)),
             }
-            if tested.whole and variant in to_compare:
-                compared[variant] = tested
+            if entrant.whole and variant in to_compare:
+                compared[variant] = entrant
                 if not run.ranks_only(variant):
-                    predictions = [a.predictions for a in tested.answers.values() if a.predictions]
+                    predictions = [a.predictions for a in entrant.answers.values() if a.predictions]
                     rows_of[variant]["breakdown"] = list(breakdown(predictions))
 
     parallel_map(tabulate, _by_fits(run).items())
@@ -71,16 +72,16 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
 def _by_fits(run: Run) -> dict[tuple[Fit, ...], list[Variant]]:
     """The variants that share their fits, so that each outcome is read once."""
     groups = defaultdict(list)
-    for variant, slots in run.tested.items():
+    for variant, slots in run.test_slots.items():
         groups[tuple(slot.fit for slot in slots.values())].append(variant)
     return groups
 
 
-def _tested(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Tested:
+def _entrant(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Entrant:
     config, ranks_only = run.experiment.config, run.ranks_only(variant)
     answers = {
         split: outcomes[fit].answers(run.holdouts[split], step)
-        for split, (fit, step) in run.tested[variant].items()
+        for split, (fit, step) in run.test_slots[variant].items()
     }
     measures: Measures = [
         (metric, top_n)
@@ -89,41 +90,37 @@ def _tested(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Test
         for top_n in (config.top_n if metric.takes_top_n else [None])
     ]
     name = variant_name(variant.label, variant.swept)
-    return Tested(name, answers, measures, whole=len(answers) == len(run.holdouts))
+    return Entrant(name, answers, measures, whole=len(answers) == len(run.holdouts))
 
 
-def _metrics(tested: Tested) -> Iterator[Row]:
-    for split, answers in tested.answers.items():
-        for metric, top_n in tested.measures:
+def _metrics(entrant: Entrant) -> Iterator[Row]:
+    for split, answers in entrant.answers.items():
+        for metric, top_n in entrant.measures:
             terms = metric.terms(answers, top_n)
             measured = {"value": metric.value(terms), "count": round(terms[1].sum())}
             yield {"split": split, "top_n": top_n, "metric": metric.name, **measured}
 
 
-def _summary(tested: Tested) -> Iterator[Row]:
-    splits = list(tested.answers.values())
-    for metric, top_n in tested.measures:
-        value, low, high = interval(metric, top_n, splits) if tested.whole else [np.nan] * 3
+def _summary(entrant: Entrant) -> Iterator[Row]:
+    splits = list(entrant.answers.values())
+    for metric, top_n in entrant.measures:
+        value, low, high = interval(metric, top_n, splits) if entrant.whole else [np.nan] * 3
         estimate = {"value": value, "low": low, "high": high, "splits": len(splits)}
         yield {"top_n": top_n, "metric": metric.name, **estimate}
 
 
 def _timings(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
-    for split, (fit, step) in run.tested[variant].items():
+    for split, (fit, step) in run.test_slots[variant].items():
         outcome = outcomes[fit]
-        yield {
-            "split": split,
-            "fit_seconds": outcome.fit_seconds[step],
-            "predict_seconds": outcome.predict_seconds[step],
-            "threads": outcome.threads,
-        }
+        seconds = {name: getattr(outcome, name)[step] for name in TIMES}
+        yield {"split": split, **seconds, "threads": outcome.threads}
 
 
 def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
     """A fit's log stands once, under its last step."""
-    for split, (fit, step) in run.tested[variant].items():
+    for split, (fit, step) in run.test_slots[variant].items():
         if step == len(fit.steps) - 1:
-            yield from ({"split": split, **row} for row in outcomes[fit].training_log)
+            yield from ({"split": split, **row} for row in outcomes[fit].factor_log)
 
 
 def _tuning(run: Run) -> Iterator[Row]:
@@ -140,7 +137,7 @@ def _tuning(run: Run) -> Iterator[Row]:
             }
 
 
-def _comparisons(compared: Sequence[Tested]) -> list[Row]:
+def _comparisons(compared: Sequence[Entrant]) -> list[Row]:
     """Every pair, on the ratings that both predicted, with Holm's correction for each metric."""
     families: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
     for first, second in combinations(compared, 2):

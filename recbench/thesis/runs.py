@@ -10,7 +10,7 @@ from typing import Any
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
 from recbench.report.summaries import Measure, Summary, by_label, summaries_of
-from recbench.results.finding import is_results
+from recbench.results.manifest import is_results
 from recbench.results.tables import Results
 
 CONFIGS = ("mae", "factors", "coverage", "precision_recall", "timing", "regularization")

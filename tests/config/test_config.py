@@ -161,7 +161,7 @@ def test_sweeps_multiply_and_share_fits(read):
         "  F: {model: funk-svd, factors: [1, 2], residual_cache: [true, false]}\n"
         "  E: {model: ensemble, members: [als, baseline]}\n"
     )
-    plan = Plan.of(config, [Trial(variant, FoldKey(0)) for variant in variants_in(config)])
+    plan = Plan.of(config, None, [Trial(variant, FoldKey(0)) for variant in variants_in(config)])
     assert len(plan.slots) == 6 + 4 + 1
     steps = [fit.steps for fit in plan.fits]
     assert steps == [(10, 20, 30), (10, 20, 30), (1, 2), (None,), (None,), (None,)]

@@ -138,7 +138,7 @@ def test_a_step_equals_a_fit_at_that_value(new, ratings):
         return
     model = new(**{setting: 5})
     if setting == "epochs":
-        steps = [all_scores(model).ravel() for _ in fit_by_epoch(model, ratings, 0, 0)][1:]
+        steps = [all_scores(each).ravel() for each in fit_by_epoch(model, ratings, 0, 0)][1:]
     else:
         steps = model.fit(ratings).make_scorer([2, 5]).pairs(pairs)
     assert_allclose(steps[0], all_scores(new(**{setting: 2}).fit(ratings)).ravel(), atol=1e-8)

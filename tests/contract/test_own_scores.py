@@ -95,13 +95,15 @@ def test_a_subclass_may_build_on_its_parents_scores(parent):
     )
 
 
-def test_a_subclass_that_extends_learn_is_trained_for_each_number_of_epochs():
-    class Doubled(recbench.ALS):
-        name = "doubled"
+@pytest.mark.parametrize("method", ["fit", "learn", "iterate"])
+def test_a_subclass_that_extends_training_is_trained_for_each_number_of_epochs(method):
+    def doubled(self, *arguments, **keywords):
+        result = getattr(recbench.ALS, method)(self, *arguments, **keywords)
+        epochs = list(result) if method == "iterate" else result
+        self.user_factors = 2 * self.user_factors
+        return epochs
 
-        def learn(self, train, rng):
-            super().learn(train, rng)
-            self.user_factors = 2 * self.user_factors
+    type("Doubled", (recbench.ALS,), {"name": "doubled", method: doubled})
 
     def errors(epochs):
         models = {"D": {"model": "doubled", "epochs": epochs}}
@@ -111,9 +113,48 @@ def test_a_subclass_that_extends_learn_is_trained_for_each_number_of_epochs():
     assert errors([1, 3]) == errors(1) + errors(3)
 
 
+@pytest.mark.parametrize("parent", BUILT_IN)
+def test_a_subclass_that_changes_nothing_lists_as_its_parent_does(parent):
+    class Same(registry.model_class(parent)):
+        def estimate(self, users, items):
+            return super().estimate(users, items)
+
+    sparse = made_up(density=0.1)
+    ours, theirs = (kind().fit(sparse).recommend() for kind in (Same, Same.__base__))
+    assert_allclose(ours.score, theirs.score, atol=1e-4)
+
+
+def test_a_factor_models_own_answer_for_the_unknown_serves_unrated_items_too():
+    class Hopeful(recbench.ALS):
+        def estimate_unknown(self, users, items):
+            return np.full(len(users), 9.0)
+
+    model = Hopeful(support_damping=0).fit(DATA.select(DATA.items != 7))
+    assert list(model.predict(3, 7)) == [5]
+    assert set(model.recommend(n=1).item) == {"7"}
+
+
+@pytest.mark.parametrize("hook", ["estimate_steps", "scorer"])
+def test_a_former_hook_is_refused_where_it_would_be_ignored(hook):
+    with pytest.raises(TypeError, match="are now `make_scorer`"):
+        type("Old", (recbench.ALS,), {hook: None})
+
+
+def test_a_scorer_that_ignores_its_steps_fails_its_own_fit():
+    class OneStep(recbench.ItemKNN):
+        name = "one-step"
+
+        def make_scorer(self, steps):
+            return super().make_scorer(steps[:1])
+
+    models = {"M": {"model": "one-step", "k": [5, 10]}}
+    [failure] = recbench.run({"dataset": DATA, "split": "random", "models": models}).failures
+    assert "gave the shape (1, 94), and should give an array of the shape (2, 94)" in failure
+
+
 def test_a_file_whose_class_is_not_defined_is_refused(subclass, tmp_path):
-    with registry.scope({}):
-        subclass(recbench.ALS)().fit(DATA).save(tmp_path / "model.npz")
+    subclass(recbench.ALS)().fit(DATA).save(tmp_path / "model.npz")
+    registry._from_program.clear()
     with pytest.raises(InputError, match="unknown model 'Mine'"):
         recbench.load_model(tmp_path / "model.npz")
 

@@ -97,6 +97,25 @@ def test_a_plugins_epochs_are_validated_within_one_fit():
     assert started == [5, 3]
 
 
+def test_a_late_divergence_spares_the_earlier_epochs():
+    class Brittle(recbench.ALS):
+        name, nests = "brittle", "epochs"
+
+        def iterate(self, train, rng):
+            for epoch, _ in enumerate(super().iterate(train, rng)):
+                if epoch == 5:
+                    raise self.diverged("")
+                yield
+
+    results = run({"model": "brittle", "tune": {"epochs": [1, 3, 9]}})
+    assert [row["value"] is None for row in results.tuning] == [False, False, True]
+    assert [(fit.settings, fit.stage) for fit in results.manifest.failed_fits] == [
+        ("epochs=9", "validation")
+    ]
+    [best] = results.manifest.best_settings
+    assert values(results.metrics) == values(run({"model": "brittle", **best.tuned}).metrics)
+
+
 def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen():
     datasets = Datasets(None)
     config = {
@@ -108,9 +127,9 @@ def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen():
     experiment = Experiment(ConfigSource(config), datasets)
     cache = Cache(experiment.folds, [], fresh=True)
     ended = run_experiment(experiment, cache, Local(experiment.folds))
-    outcomes = map(ended.outcome, ended.plan.fits)
-    given = [(outcome.scores is not None, outcome.items is not None) for outcome in outcomes]
-    assert given == [(False, True), (True, False)]
+    assert [(fit.predicts, fit.list_length) for fit in ended.plan.fits] == [(False, 10), (True, 0)]
+    validation, test = map(ended.outcome, ended.plan.fits)
+    assert (len(validation.validation_scores), validation.items, test.items) == (1, None, None)
     with pytest.raises(FrozenInstanceError):
         ended.winners = ()
     with pytest.raises(TypeError):
@@ -140,11 +159,12 @@ class NewUsers(Random):
 
 def test_held_out_users_train_nothing_and_are_folded_in():
     folds = Folds(DATA, NewUsers(test=0.5), seed=0, validation=0.1)
-    fold, holdout = folds.fold(FoldKey(0)), folds.holdout(FoldKey(0), 4)
+    fold = folds.divide(FoldKey(0))
+    holdout = fold.holdout(4)
     assert set(fold.revealed.users) == set(fold.test.users) == set(range(0, 60, 3))
     assert len(fold.train) == np.count_nonzero(DATA.users % 3) == holdout.item_counts.sum()
     assert len(fold.train) + len(fold.revealed) + len(fold.test) == len(DATA)
-    inner = folds.fold(FoldKey(0, validation=True))
+    inner = folds.divide(FoldKey(0, validation=True))
     assert len(inner.train) + len(inner.test) == len(fold.train)
 
     newcomers = recbench.Ratings.from_arrays(*ids_of(fold.revealed), fold.revealed.values)

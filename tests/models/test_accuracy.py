@@ -80,7 +80,7 @@ def test_the_change_stop_spares_a_factor_that_is_about_to_grow(real):
     fits = [
         recbench.FunkSVD(factors=2, epochs=5000, stop_change=change, **thesis)
         .fit(train)
-        .training_log()[1]
+        ._factor_log[1]
         for change in (0, 0.001)
     ]
     assert 100 < fits[1]["epochs_run"] < 5000

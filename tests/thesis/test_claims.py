@@ -1,6 +1,7 @@
 """Verdicts on made-up results: first ones that bear the thesis out, then with one thing changed."""
 
 import shutil
+from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
@@ -41,7 +42,7 @@ def made_up(name, real):
     changes = {
         "config": StoredConfig(**config.model_dump(mode="json")),
         "swept": {label: list(entry.sweep) for label, entry in config.models.items()},
-        "data": real.data.model_copy(update={"name": "ml-1m"}),
+        "data": replace(real.data, name="ml-1m"),
         "protocol": real.protocol.model_copy(update={"splits": 1}),
     }
     results = Results(real.model_copy(update=changes))

@@ -13,11 +13,12 @@ from recbench.data.interactions import Interactions
 from recbench.data.reading.cells import Coded, rating_values
 from recbench.data.reading.columns import named_columns
 from recbench.data.reading.entries import Entries
+from recbench.data.scale import Scale
 from recbench.data.spec import Columns, DatasetSpec
 
 NAME = "ratings"
 
-Assembled: TypeAlias = tuple[Interactions, tuple[float, float] | None]
+Assembled: TypeAlias = tuple[Interactions, Scale | None]
 """The data, and the scale if one was declared."""
 
 

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator
 from functools import partial
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -83,17 +84,10 @@ class BiasedMF(FactorModel):
         return factors
 
     def adopt(self, newcomers: Ratings) -> None:
-        penalty, bias_penalty = self._penalties
         mean, items = self.biases.mean, self.biases.items
-        self.user_factors, users = solve_with_bias(
-            newcomers,
-            self.item_factors,
-            penalty,
-            bias_penalty,
-            item_offsets=mean + items,
-            weights=newcomers.user_counts,
-        )
-        self.biases = Biases(mean, users, items)
+        options: dict[str, Any] = {"item_offsets": mean + items, "weights": newcomers.user_counts}
+        factors, users = solve_with_bias(newcomers, self.item_factors, *self._penalties, **options)
+        self.user_factors, self.biases = factors, Biases(mean, users, items)
 
     @property
     def _penalties(self) -> tuple[float, float]:

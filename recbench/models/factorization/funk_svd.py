@@ -82,7 +82,7 @@ class FunkSVD(FactorModel):
         p, q = self.start(rng)
         if not self.settings.residual_cache:  # rows of all factors, for the dot products
             p, q = np.asfortranarray(p), np.asfortranarray(q)
-        self._log: list[Row] = []
+        self._factor_log: list[Row] = []
         kept, largest = 0, 0.0
         while kept < self.settings.factors:
             began = time.perf_counter()
@@ -90,7 +90,9 @@ class FunkSVD(FactorModel):
             largest = max(largest, singular)
             keep = singular >= self.settings.stop_singular * largest
             report = {"factor": kept + 1, "epochs_run": epochs, "singular_value": singular}
-            self._log.append({**report, "kept": keep, "seconds": time.perf_counter() - began})
+            self._factor_log.append(
+                {**report, "kept": keep, "seconds": time.perf_counter() - began}
+            )
             if not keep:
                 break
             kept += 1
@@ -140,9 +142,6 @@ class FunkSVD(FactorModel):
     def adopt(self, newcomers: Ratings) -> None:
         normalize, penalty = self.settings.normalize, self._regularization
         fold_in_normalized(self, normalize, newcomers, penalty, weights=newcomers.user_counts)
-
-    def training_log(self) -> list[Row]:
-        return getattr(self, "_log", [])
 
     @property
     def _regularization(self) -> float:

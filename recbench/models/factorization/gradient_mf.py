@@ -13,9 +13,9 @@ from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
 from recbench.models.factor_scorers import add_products
 from recbench.models.factorization.ridge import fold_in_normalized
+from recbench.models.factorization.sparse import as_sparse
 from recbench.models.factors import FactorModel
 from recbench.models.settings import Epochs, Factors, Penalty, given_or
-from recbench.models.sparse import as_sparse
 
 
 class GradientMF(FactorModel):

@@ -11,9 +11,9 @@ from recbench.contract.biases import Biases
 from recbench.core.arrays import Floats, Mask
 from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
+from recbench.models.factorization.sparse import as_sparse
 from recbench.models.factors import FactorModel
 from recbench.models.settings import Factors
-from recbench.models.sparse import as_sparse
 
 SMALL = 64
 

@@ -9,8 +9,7 @@ from pydantic import Field
 
 from recbench.contract import settings
 from recbench.contract.biases import NORMALIZATIONS
-from recbench.contract.scorers import Scorer, Steps, TileScores, Wrapper
-from recbench.core.arrays import Floats, Indices, Offsets, slices
+from recbench.core.arrays import Floats, Offsets, slices
 from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
@@ -70,25 +69,14 @@ class UVDecomposition(FactorModel):
             if descent.rmse <= s.stop_rmse or abs(before - descent.rmse) < s.stop_gain:
                 break
 
-    def make_scorer(self, steps: Steps) -> Scorer:
+    @property
+    def list_ceiling(self) -> float | None:
         """With no penalty, an item of one rating can score 900, which no damping would tame."""
-        scorer, (low, high) = super().make_scorer(steps), self.train.scale
-        return Capped(scorer, high + (high - low) / 4) if self.damping else scorer
+        low, high = self.train.scale
+        return high + (high - low) / 4 if self.damping else None
 
     def adopt(self, newcomers: Ratings) -> None:
         fold_in_normalized(self, self.settings.normalize, newcomers, penalty=0)
-
-
-class Capped(Wrapper):
-    """In lists, no score is above `ceiling`."""
-
-    def __init__(self, inner: Scorer, ceiling: float) -> None:
-        super().__init__(inner)
-        self._ceiling = ceiling
-
-    def catalog(self, users: Indices) -> TileScores:
-        score = self.inner.catalog(users)
-        return lambda rows, columns: np.minimum(score(rows, columns), self._ceiling)
 
 
 class Descent:

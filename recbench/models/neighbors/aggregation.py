@@ -13,7 +13,8 @@ from pydantic import Field
 from recbench.contract import settings
 from recbench.core.arrays import Floats, Indices, Offsets, blocks, offsets
 from recbench.core.threads import parallel_map
-from recbench.data.ratings import Ratings, lowest_relevant
+from recbench.data.ratings import Ratings
+from recbench.data.scale import lowest_relevant
 from recbench.kernels import loops
 from recbench.kernels.arguments import SparseRows, VoteRule
 

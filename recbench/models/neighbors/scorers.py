@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 
 from recbench.contract.scorers import Scorer, TileScores, TileShape, whole_rows
-from recbench.core.arrays import Indices, Reals
+from recbench.core.arrays import Indices, Reals, indices
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.models.neighbors.aggregation import NeighborAggregation
@@ -65,5 +65,4 @@ class ItemNeighborScorer(Scorer):
             vote, places = self._prepare(None).on_all(), users.astype(np.intp)
         else:
             vote = self._prepare(self._history.of_users(distinct)).on_all()
-        items = np.arange(self._history.n_items, dtype=np.int32)
-        return lambda columns: vote(items[columns]).transpose(0, 2, 1)[:, places]
+        return lambda columns: vote(indices(columns)).transpose(0, 2, 1)[:, places]

@@ -4,14 +4,15 @@ For items, pass the transposed ratings.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal
 
 import numpy as np
 from pydantic import Field
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets, aligned_zeros
-from recbench.data.ratings import Ratings, lowest_relevant
+from recbench.data.ratings import Ratings
+from recbench.data.scale import lowest_relevant
 from recbench.kernels import loops
 from recbench.kernels.arguments import SparseRows
 from recbench.models.neighbors.aggregation import NeighborSettings
@@ -187,7 +188,7 @@ class Similarities:
             ratings = ratings.select(ratings.values >= self.settings.binarize)
         transform, _ = MEASURES[self.settings.similarity]
         values = transform(ratings) if len(ratings) else ratings.values
-        return Totals(ratings.with_values(values))
+        return Totals(replace(ratings, values=values, times=None))
 
     def _rarities(self) -> Floats:
         """N and P of each item: 1 - the share of all users who rated it low, and high."""

@@ -67,9 +67,8 @@ def against(results: Results, summaries: list[Summary], x: str, y: str) -> Chart
             wanted = [Measure.at(name, n) for name in ((x, y) if measured else (y,))]
             if not summary.failed and not all(m in summary.estimates for m in wanted):
                 continue  # a model that only ranks has no error
-            place: dict[str, Any] = summary.swept | (
-                {"top_n": n} if len(lengths) > 1 or x == "top_n" else {}
-            )
+            varies = len(lengths) > 1 or x == "top_n"
+            place: dict[str, Any] = summary.swept | ({"top_n": n} if varies else {})
             level = not measured and x not in place
             if level:
                 place |= _fixed(results, summary.label, x)

@@ -60,10 +60,10 @@ def test_bayesian_mf_recovers_planted_scores_better_than_the_ratings_show_them()
 def test_the_singular_stop_drops_the_weak_factor():
     settings = {"factors": 8, "epochs": 300, "normalize": "none", "regularization": 0.2}
     whole = recbench.FunkSVD(**settings).fit(DATA)
-    singular = np.array([row["singular_value"] for row in whole.training_log()])
+    singular = np.array([row["singular_value"] for row in whole._factor_log])
     kept = np.argmax(singular < 0.01 * singular[0])
     stopped = recbench.FunkSVD(stop_singular=0.01, **settings).fit(DATA)
-    assert [row["kept"] for row in stopped.training_log()] == [True] * kept + [False]
+    assert [row["kept"] for row in stopped._factor_log] == [True] * kept + [False]
     assert_allclose(stopped.user_factors, whole.user_factors[:, :kept])
 
 
