@@ -13,7 +13,7 @@ from recbench.contract.biases import NORMALIZATIONS, Biases
 from recbench.contract.scoring import top_lists
 from recbench.evaluation.metrics import METRICS
 from recbench.kernels import loops
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.uv_decomposition import Descent
 from recbench.models.neighbors.clusters import merge_items
 

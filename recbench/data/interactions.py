@@ -123,32 +123,22 @@ class Interactions:
         return self._at(mask, users=self.users[mask])
 
     def of_users(self, users: Indices) -> Self:
-        """The interactions of these users alone, who are numbered anew in the order given."""
+        """These users' interactions alone, numbered anew in the order given, with no side info."""
         counts = self.user_counts[users]
         owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
         positions = np.arange(len(owners)) + (self.starts[users] - offsets(counts)[:-1])[owners]
-        ids = Ids(self.user_ids.labels[users])
-        return self._at(positions, users=owners, user_ids=ids, user_info=SideInfo())
+        ids, blank = Ids(self.user_ids.labels[users]), SideInfo()
+        return self._at(positions, users=owners, user_ids=ids, user_info=blank, item_info=blank)
 
     @cached_property
     def transposed(self) -> Self:
         """The same interactions with the roles of users and items swapped."""
-        partners = np.empty_like(self.users)
-        values = None if self.values is None else np.empty_like(self.values)
-        times = None if self.times is None else np.empty_like(self.times)
-        starts, old = offsets(self.item_counts), (self.users, self.values, self.times)
-        loops.regroup(self.items, starts, *old, partners, values, times)
-        return replace(
-            self,
-            users=np.repeat(np.arange(self.n_items, dtype=np.int32), self.item_counts),
-            items=partners,
-            values=values,
-            times=times,
-            user_ids=self.item_ids,
-            item_ids=self.user_ids,
-            user_info=self.item_info,
-            item_info=self.user_info,
-        )
+        return self._swapped(self.times)
+
+    @cached_property
+    def by_item(self) -> Self:
+        """`transposed` without the times, which take longer to move than all the rest."""
+        return self._swapped(None)
 
     def with_item_info(
         self,
@@ -171,6 +161,24 @@ class Interactions:
         """`with_item_info`, for users."""
         info = self.user_info.updated(self.user_ids, ids, titles, features, feature_names)
         return replace(self, user_info=info)
+
+    def _swapped(self, old_times: Floats | None) -> Self:
+        partners = np.empty_like(self.users)
+        values = None if self.values is None else np.empty_like(self.values)
+        times = None if old_times is None else np.empty_like(old_times)
+        starts, old = offsets(self.item_counts), (self.users, self.values, old_times)
+        loops.regroup(self.items, starts, *old, partners, values, times)
+        return replace(
+            self,
+            users=np.repeat(np.arange(self.n_items, dtype=np.int32), self.item_counts),
+            items=partners,
+            values=values,
+            times=times,
+            user_ids=self.item_ids,
+            item_ids=self.user_ids,
+            user_info=self.item_info,
+            item_info=self.user_info,
+        )
 
     def _at(self, which: NDArray[Any], **changes: Any) -> Self:
         values, times = take(self.values, which), take(self.times, which)

@@ -1,5 +1,6 @@
 """What the factor models share: they score mean + user bias + item bias + p·q."""
 
+from collections.abc import Callable
 from functools import cached_property
 
 import numpy as np
@@ -12,7 +13,7 @@ from recbench.core.errors import FitError
 from recbench.core.table import Row
 from recbench.data.ratings import Ratings
 from recbench.models.base import Model
-from recbench.models.factor_scorers import ColdStart, FactorScorer
+from recbench.models.factor_scorer import FactorScorer
 
 FACTORS_EXPLAINED = 10
 
@@ -33,8 +34,8 @@ class FactorModel(Model):
         n_users, n_items = self.served_history.n_users, self.train.n_items
         if p.shape != (n_users, q.shape[1]) or len(q) != n_items:
             raise FitError(f"{self.name} should have a row of factors per user and per item.")
-        scorer = FactorScorer(self.biases, p, q, steps)
-        return ColdStart(scorer, self.cold_users, self.cold_items, self._estimate_cold)
+        cold_users, cold_items = self.cold_users, self.cold_items
+        return FactorScorer(self.biases, p, q, steps, cold_users, cold_items, self._cold_rule())
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return self._cold_biases.at(users, items)
@@ -82,12 +83,16 @@ class FactorModel(Model):
     def cold_items(self) -> Mask:
         return np.equal(self.train.item_counts, 0)
 
-    def _estimate_cold(self, users: Indices, items: Indices) -> Floats:
-        """`estimate_unknown` for arrays that broadcast, which a subclass's own need not take."""
+    def _cold_rule(self) -> Callable[[Indices, Indices], Floats] | None:
+        """`estimate_unknown` for arrays that broadcast. None if it is just the learned biases."""
         if type(self).estimate_unknown is FactorModel.estimate_unknown:
-            return self._cold_biases.at(users, items)
-        users, items = np.broadcast_arrays(users, items)
-        return np.reshape(self.estimate_unknown(users.ravel(), items.ravel()), users.shape)
+            return None if self._cold_biases is self.biases else self._cold_biases.at
+
+        def own_rule(users: Indices, items: Indices) -> Floats:
+            users, items = np.broadcast_arrays(users, items)
+            return np.reshape(self.estimate_unknown(users.ravel(), items.ravel()), users.shape)
+
+        return own_rule
 
     @cached_property
     def _cold_biases(self) -> Biases:

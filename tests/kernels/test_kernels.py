@@ -15,7 +15,7 @@ from recbench.contract.top_n import NO_ITEM
 from recbench.core.arrays import padded_zeros
 from recbench.data.pairs import Pairs
 from recbench.kernels import loops
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization import funk_schedule
 from recbench.models.factorization.biased_mf import Tiles
 from recbench.models.factorization.ridge import solve_ridge

@@ -58,7 +58,7 @@ class ALS(FactorModel):
         item_biases = np.zeros(train.n_items)
         for _ in range(self.settings.epochs):
             p, user_biases = self._solve(train, q, mean + item_biases)
-            q, item_biases = self._solve(train.transposed, p, mean + user_biases)
+            q, item_biases = self._solve(train.by_item, p, mean + user_biases)
             if not (np.isfinite(p).all() and np.isfinite(q).all()):
                 raise self.diverged("Try a larger regularization.")
             self.biases = Biases(mean, user_biases, item_biases)

@@ -15,7 +15,7 @@ from recbench.core.table import Row
 from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.funk_schedule import Crew, Schedule
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factors import FactorModel

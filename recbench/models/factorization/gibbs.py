@@ -8,7 +8,7 @@ import numpy as np
 from recbench.core.arrays import Floats, Reals, Singles
 from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.ridge import solve_ridge, with_intercept
 
 # The Normal-Wishart hyperprior, for ratings of deviation 1: how many vectors its zero mean
@@ -45,7 +45,7 @@ class GibbsSampler:
         sides = [(self.users, self._user_rng), (self.items, self._item_rng)]
         (user_prior, user_noise), (item_prior, item_noise) = parallel_map(self._prepare, sides)
         self.users = solve_side(self._ratings, self.items, user_prior, user_noise)
-        self.items = solve_side(self._ratings.transposed, self.users, item_prior, item_noise)
+        self.items = solve_side(self._ratings.by_item, self.users, item_prior, item_noise)
         self._variance = self._draw_variance()
         return user_prior
 

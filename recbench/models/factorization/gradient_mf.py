@@ -11,7 +11,7 @@ from recbench.contract.biases import NORMALIZATIONS
 from recbench.core.arrays import Floats
 from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factorization.sparse import as_sparse
 from recbench.models.factors import FactorModel

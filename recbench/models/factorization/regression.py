@@ -55,7 +55,7 @@ class Regression(FactorModel):
 
     def _solve(self, ratings: Ratings) -> None:
         s, known = self.settings, self._features(ratings)
-        rows = ratings if s.known == "items" else ratings.transposed
+        rows = ratings if s.known == "items" else ratings.by_item
         bias_penalty = 0 if s.intercept else None
         weights, intercepts = solve_with_bias(rows, known, s.regularization, bias_penalty)
         if s.known == "items":

@@ -13,7 +13,7 @@ from recbench.core.arrays import Floats, Offsets, slices
 from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
-from recbench.models.factor_scorers import add_products
+from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factors import FactorModel
 from recbench.models.settings import Epochs, Factors, given_or
@@ -86,7 +86,7 @@ class Descent:
         self.factors = factors
         p, q = np.split(factors, [targets.n_users])
         self.residuals = add_products(targets.values.copy(), targets.users, targets.items, -p, q)
-        by_item = targets.with_values(np.arange(len(targets), dtype=np.float64)).transposed
+        by_item = targets.with_values(np.arange(len(targets), dtype=np.float64)).by_item
         # A sparse row per user, then per item: its partners' rows, and its ratings' positions.
         self._starts = np.concatenate([targets.starts, len(targets) + by_item.starts[1:]])
         self._partners = np.concatenate([targets.items + targets.n_users, by_item.items])

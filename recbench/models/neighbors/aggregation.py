@@ -161,7 +161,7 @@ class NeighborAggregation:
 
     @cached_property
     def _values_by_item(self) -> SparseRows:
-        raters = self.voters.transposed.rows
+        raters = self.voters.by_item.rows
         return raters._replace(values=self.values(raters.values, raters.columns))
 
     def _weighted_neighbors(self, users: Indices) -> SparseRows:

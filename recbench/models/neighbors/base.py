@@ -103,4 +103,4 @@ class NeighborModel(Model):
         rated = history.item_counts > 0
         few = s.neighborhood == "raters" and rated.mean() < 0.5
         source, means = self.source("item", rated if few else None), train.item_means
-        return NeighborAggregation(s, source, history.transposed, means, means, sizes)
+        return NeighborAggregation(s, source, history.by_item, means, means, sizes)

@@ -52,10 +52,10 @@ class Clusters(Model):
         self.item_clusters = np.arange(train.n_items, dtype=np.int32)
         cells = train
         for _ in range(self.settings.rounds):
-            halved = halve_users(cells.transposed)
+            halved = halve_users(cells.by_item)
             cells, self.item_clusters = merge_items(cells, halved), halved[self.item_clusters]
             halved = halve_users(cells)
-            cells = merge_items(cells.transposed, halved).transposed
+            cells = merge_items(cells.by_item, halved).by_item
             self.user_clusters = halved[self.user_clusters]
         self.filler = ItemKNN(k=self.settings.k, aggregation="mean").fit(cells)
 

@@ -25,7 +25,7 @@ class RatingNeighbors(NeighborModel):
     def source(self, side: Side, among: Mask | None = None) -> SimilaritySource:
         if side == "user":
             return Similarities(self.settings, self.served_history, self.train, among)
-        items = self.train.transposed
+        items = self.train.by_item
         return Similarities(self.settings, items, items, among)
 
 

@@ -4,7 +4,7 @@ For items, pass the transposed ratings.
 """
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Literal
 
 import numpy as np
@@ -147,7 +147,7 @@ class Similarities:
         candidates = self._pool.ratings
         if among is not None:
             candidates = candidates.select(among[candidates.users])
-        self._raters = candidates.transposed
+        self._raters = candidates.by_item
         low, high = pool.scale
         self._relevant = (lowest_relevant(settings.relevant, pool.scale) - low) / (high - low)
         self._singularities = self._rarities() if settings.similarity == "singularities" else None
@@ -188,7 +188,7 @@ class Similarities:
             ratings = ratings.select(ratings.values >= self.settings.binarize)
         transform, _ = MEASURES[self.settings.similarity]
         values = transform(ratings) if len(ratings) else ratings.values
-        return Totals(replace(ratings, values=values, times=None))
+        return Totals(ratings.with_values(values))
 
     def _rarities(self) -> Floats:
         """N and P of each item: 1 - the share of all users who rated it low, and high."""
