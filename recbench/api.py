@@ -19,7 +19,7 @@ from recbench.experiment.cache import Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.runner import preview, run_experiment
+from recbench.experiment.runner import Runner, preview
 from recbench.models import registry
 from recbench.models.plugins import Plugin, load_plugins
 from recbench.report.publish import write_report
@@ -146,7 +146,7 @@ class Batch:
         listener.get().say(summary(experiment.data))
         source, plugins = experiment.source, list(map(Path, self.options.plugins))
         with self._executor(experiment) as executor:
-            run = run_experiment(experiment, self._cache(experiment), executor)
+            run = Runner(experiment, self._cache(experiment), executor).run()
         if target is None:
             return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
         results = results_of(run, target.identity(source), plugins)

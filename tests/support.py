@@ -7,6 +7,8 @@ import sys
 
 import numpy as np
 import yaml
+from msgspec import Struct
+from msgspec.structs import force_setattr
 
 from recbench import Ratings
 from recbench.data.ids import Ids
@@ -101,7 +103,9 @@ def measure(name, found, top_n=None):
 
 def tamper(record, **changes):
     """Change a part of a manifest, which is frozen."""
-    vars(record).update(changes)
+    force = force_setattr if isinstance(record, Struct) else object.__setattr__
+    for name, value in changes.items():
+        force(record, name, value)
 
 
 def write_config(folder, name="study", **keys):

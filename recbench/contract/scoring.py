@@ -43,10 +43,9 @@ def score_pairs(model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED) -> P
                 scores[:, known] = own_scorer(model, steps).pairs(pairs.take(known))
         elif len(pairs):
             scores = own_scorer(model, steps).pairs(pairs).astype(np.float64, copy=False)
-    unaided = ~np.isnan(scores)
-    if fallback := fallback_of(model):
-        return PairScores(fallback.fill(scores, pairs.users, pairs.items), unaided)
-    return PairScores(scores, unaided)
+    fallback = fallback_of(model)
+    filled = fallback.fill(scores, pairs.users, pairs.items) if fallback else scores
+    return PairScores(filled, unaided=~np.isnan(scores))
 
 
 def clipped(model: Recommender, scores: Reals) -> Reals:

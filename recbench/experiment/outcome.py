@@ -13,6 +13,8 @@ from recbench.core.table import Row
 from recbench.evaluation.answers import Answers, Holdout, Lists, Predictions
 from recbench.experiment.plan import Fit
 
+BYTES_IN_MEMORY = 64_000_000
+
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
@@ -46,7 +48,7 @@ class Failure:
 
 
 class Shelf:
-    """A run's outcomes, in a temporary file that lasts as long as the shelf.
+    """A run's outcomes: the first in memory, and the rest in a temporary file of the shelf's own.
 
     Together they may exceed memory, and the cache may lose them at any time.
     """
@@ -54,19 +56,26 @@ class Shelf:
     def __init__(self) -> None:
         self._file = TemporaryFile(prefix="recbench-")  # noqa: SIM115
         weakref.finalize(self, self._file.raw.close)  # with no flush, which a full disk would fail
-        self._lock = threading.Lock()
-        self._positions: dict[Fit, int] = {}
+        self._lock, self._room = threading.Lock(), BYTES_IN_MEMORY
+        self._kept: dict[Fit, Outcome | int] = {}
+        """Each outcome, or its position in the file."""
 
     def get(self, fit: Fit) -> Outcome:
+        if isinstance(kept := self._kept[fit], Outcome):
+            return kept
         with self._lock:
-            self._file.seek(self._positions[fit])
+            self._file.seek(kept)
             outcome: Outcome = pickle.load(self._file)
         return outcome
 
     def add(self, fit: Fit, outcome: Outcome) -> None:
         with self._lock:
+            self._room -= sum(getattr(value, "nbytes", 0) for value in vars(outcome).values())
+            if self._room >= 0:
+                self._kept[fit] = outcome
+                return
             try:
-                self._positions[fit] = self._file.seek(0, os.SEEK_END)
+                self._kept[fit] = self._file.seek(0, os.SEEK_END)
                 pickle.dump(outcome, self._file, pickle.HIGHEST_PROTOCOL)
                 self._file.flush()
             except OSError as error:

@@ -14,24 +14,19 @@ from recbench.experiment.plan import Fit, Plan, Slot, Trial
 from recbench.experiment.run import Run, Status
 
 
-def run_experiment(experiment: Experiment, cache: Cache, executor: Executor | None) -> Run:
-    """Do the fits that the cache lacks. With no executor, go only as far as the cache allows."""
-    return _Runner(experiment, cache, executor).run()
-
-
 def preview(experiment: Experiment, cache: Cache) -> list[Row]:
     """The fits that a run would do. Those that wait for tuning have no settings yet."""
-    run = run_experiment(experiment, cache, None)
-    rows = [
-        run.describe(fit) | {"memory_mb": memory(fit, experiment.folds) // 10**6}
-        for fit in run.plan.fits
-    ]
+    run = Runner(experiment, cache, None).run()
+    megabytes = {fit: memory(fit, experiment.folds) // 10**6 for fit in run.plan.fits}
+    rows = [run.describe(fit) | {"memory_mb": size} for fit, size in megabytes.items()]
     tuning = [row for row in rows if (row["stage"], row["status"]) == ("validation", "to do")]
     waiting = {"stage": "test", "settings": "", "status": "after tuning"}
     return rows + list({(row["label"], row["split"]): row | waiting for row in tuning}.values())
 
 
-class _Runner:
+class Runner:
+    """Does the fits that the cache lacks. With no executor, it goes as far as the cache allows."""
+
     def __init__(self, experiment: Experiment, cache: Cache, executor: Executor | None) -> None:
         self._experiment, self._config = experiment, experiment.config
         self._cache, self._executor, self._shelf = cache, executor, Shelf()

@@ -5,6 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
 
+import msgspec
 import yaml
 
 from recbench.core.table import as_text
@@ -41,7 +42,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
     config = results.manifest.config
     metrics = dict.fromkeys([*config.metrics, *(row["metric"] for row in results.summary)])
     return environment.get_template("page.html.jinja").render(
-        dict(results.manifest),
+        msgspec.structs.asdict(results.manifest),
         data_name=wording.data_name(results),
         failures=results.failures,
         ranking=table,
@@ -55,7 +56,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         times=_times(results),
         breakdowns={by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
         config_yaml=yaml.safe_dump(
-            config.model_dump(mode="json"),
+            msgspec.to_builtins(config),
             sort_keys=False,
             allow_unicode=True,
             default_flow_style=None,

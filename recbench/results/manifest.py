@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict
+import msgspec
 
 from recbench.core.errors import InputError
 from recbench.core.formats import require_readable
@@ -14,23 +14,23 @@ from recbench.data.summary import Facts
 MANIFEST = "run.json"
 
 
-class Record(BaseModel):
-    model_config = ConfigDict(frozen=True, extra="allow", defer_build=True)
+class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
+    """Not of Pydantic, whose import would add half to the time of `recbench diff`."""
 
 
-class StoredTuning(Record):
+class StoredTuning(Record, frozen=True):
     metric: str
     validation: float
 
 
-class StoredFigure(Record):
+class StoredFigure(Record, frozen=True):
     x: str
     y: str
     title: str
     models: list[str] | None
 
 
-class StoredConfig(Record):
+class StoredConfig(Record, frozen=True):
     """A config with its defaults filled in. Unlike `Config`, it opens without its plugins."""
 
     title: str
@@ -56,7 +56,7 @@ class DataRecord(Facts):
     sha256: str
 
 
-class ProtocolRecord(Record):
+class ProtocolRecord(Record, frozen=True):
     split: str
     """The split in plain words."""
     splits: int
@@ -65,7 +65,7 @@ class ProtocolRecord(Record):
     threshold: float
 
 
-class FitRecord(Record):
+class FitRecord(Record, frozen=True, omit_defaults=True):
     label: str
     split: int
     stage: Literal["validation", "test"]
@@ -74,7 +74,7 @@ class FitRecord(Record):
     error: str | None = None
 
 
-class BestSettings(Record):
+class BestSettings(Record, frozen=True):
     """What tuning chose for one variant, over all splits together."""
 
     label: str
@@ -82,14 +82,14 @@ class BestSettings(Record):
     tuned: dict[str, Any]
 
 
-class SourceRecord(Record):
+class SourceRecord(Record, frozen=True):
     """By which a later run knows its own folder: the same config file, or the same content."""
 
     file: str | None
     sha256: str
 
 
-class Manifest(Record):
+class Manifest(Record, frozen=True):
     format: int
     name: str
     command: str | None
@@ -102,10 +102,10 @@ class Manifest(Record):
     versions: dict[str, str]
     machine: dict[str, str | int | None]
     fits: list[FitRecord]
-    best_settings: list[BestSettings] = []
     source: SourceRecord
     files: list[str]
     """The files in the folder that are recbench's own."""
+    best_settings: list[BestSettings] = msgspec.field(default_factory=list)
 
     @property
     def failed_fits(self) -> list[FitRecord]:
@@ -114,9 +114,8 @@ class Manifest(Record):
     def write(self, folder: Path) -> "Manifest":
         """Write this last, as it lists the files now in `folder`. Return what was written."""
         files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
-        written = self.model_copy(update={"files": files})
-        stored = written.model_dump(mode="json", exclude_unset=True)
-        text = json.dumps(stored, indent=1, ensure_ascii=False)
+        written = msgspec.structs.replace(self, files=files)
+        text = json.dumps(msgspec.to_builtins(written), indent=1, ensure_ascii=False)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
         return written
 
@@ -126,7 +125,7 @@ class Manifest(Record):
         try:
             stored = json.loads(path.read_bytes())
             require_readable(stored["format"])
-            return cls.model_validate(stored)
+            return msgspec.convert(stored, cls)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except OSError as error:

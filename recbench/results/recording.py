@@ -6,6 +6,8 @@ from collections.abc import Sequence
 from importlib.metadata import version
 from pathlib import Path
 
+import msgspec
+
 from recbench.core.formats import FORMAT
 from recbench.core.memory import total_memory
 from recbench.core.threads import budget
@@ -49,4 +51,4 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
         "source": source,
         "files": [],
     }
-    return Results.of(Manifest.model_validate(manifest), tables)
+    return Results.of(msgspec.convert(manifest, Manifest), tables)

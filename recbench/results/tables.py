@@ -5,6 +5,8 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from recbench.core.errors import InputError
 from recbench.core.formats import FORMAT
 from recbench.core.table import Row, Table, as_text, from_text, read_csv
@@ -95,8 +97,8 @@ class Results:
 
     def _with_best_settings(self) -> "Results":
         best = best_settings(self.manifest, self.tuning)
-        changes = {"format": FORMAT, "best_settings": best}
-        return replace(self, manifest=self.manifest.model_copy(update=changes))
+        manifest = msgspec.structs.replace(self.manifest, format=FORMAT, best_settings=best)
+        return replace(self, manifest=manifest)
 
 
 def _columns(manifest: Manifest, table: str) -> list[str]:

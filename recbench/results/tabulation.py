@@ -42,11 +42,14 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
     to_compare = [variant for variant in variants if few or not variant.swept][:MAX_COMPARED]
     rows_of: dict[Variant, dict[str, list[Row]]] = {}
     compared: dict[Variant, Entrant] = {}
+    sharing: dict[tuple[Fit, ...], list[Variant]] = defaultdict(list)
+    for variant, slots in run.test_slots.items():
+        sharing[tuple(slot.fit for slot in slots.values())].append(variant)
 
-    def tabulate(sharing_fits: tuple[tuple[Fit, ...], list[Variant]]) -> None:
-        fits, group = sharing_fits
+    def tabulate(fits: tuple[Fit, ...]) -> None:
+        """The variants that share these fits, so that each outcome is read once."""
         outcomes = {fit: run.outcome(fit) for fit in fits}
-        for variant in group:
+        for variant in sharing[fits]:
             entrant = _entrant(run, variant, outcomes)
             rows_of[variant] = {
                 "metrics": list(_metrics(entrant)),
@@ -60,21 +63,13 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
                     predictions = [a.predictions for a in entrant.answers.values() if a.predictions]
                     rows_of[variant]["breakdown"] = list(breakdown(predictions))
 
-    parallel_map(tabulate, _by_fits(run).items())
+    parallel_map(tabulate, sharing)
     tables: dict[str, list[Row]] = defaultdict(list)
     for variant in variants:
         for name, rows in rows_of[variant].items():
             tables[name] += [variant.columns | row for row in rows]
     comparisons = _comparisons([compared[variant] for variant in variants if variant in compared])
     return {**tables, "tuning": list(_tuning(run)), "comparisons": comparisons}
-
-
-def _by_fits(run: Run) -> dict[tuple[Fit, ...], list[Variant]]:
-    """The variants that share their fits, so that each outcome is read once."""
-    groups = defaultdict(list)
-    for variant, slots in run.test_slots.items():
-        groups[tuple(slot.fit for slot in slots.values())].append(variant)
-    return groups
 
 
 def _entrant(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Entrant:

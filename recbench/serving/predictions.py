@@ -9,6 +9,7 @@ from recbench.contract.recommender import Recommender, Side
 from recbench.contract.scoring import clipped, score_pairs
 from recbench.core.arrays import Indices, Reals
 from recbench.core.errors import InputError
+from recbench.core.phrases import listed
 from recbench.data.ids import UNKNOWN
 from recbench.data.pairs import Pairs
 from recbench.serving.lookup import unknown_ids
@@ -25,8 +26,7 @@ def predictions(model: Recommender, user_ids: ArrayLike, item_ids: ArrayLike) ->
 
 def _warn_of_unknown(side: Side, ids: ArrayLike, found: Indices) -> None:
     if count := np.count_nonzero(found == UNKNOWN):
-        distinct = dict.fromkeys(map(str, unknown_ids(ids, found)[:100]))
-        examples = ", ".join(map(repr, list(distinct)[:5]))
+        examples = listed(list(dict.fromkeys(map(str, unknown_ids(ids, found)[:100])))[:5])
         warnings.warn(
             f"{count:,} of {len(found):,} pairs have an unknown {side}: {examples}. "
             "They get what the model can say without it, or nothing.",

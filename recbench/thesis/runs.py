@@ -7,6 +7,8 @@ from math import isnan
 from pathlib import Path
 from typing import Any
 
+import msgspec
+
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
 from recbench.report.summaries import Measure, Summary, by_label, summaries_of
@@ -78,7 +80,7 @@ class Thesis:
         for name, results in self.runs.items():
             with as_file(files("recbench.configs") / f"{name}.yaml") as path:
                 shipped = ConfigSource(path).config.model_dump(mode="json")
-            if changed := list(_changed(shipped, results.manifest.config.model_dump(mode="json"))):
+            if changed := list(_changed(shipped, msgspec.to_builtins(results.manifest.config))):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)
                 configs_with.setdefault(", ".join(changed[:6]) + more, []).append(name)
             if results.failures:

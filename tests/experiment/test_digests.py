@@ -20,11 +20,11 @@ from recbench.config.source import ConfigSource
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.runner import run_experiment
+from recbench.experiment.runner import Runner
 
 experiment = Experiment(ConfigSource("study.yaml"), Datasets(None))
 cache = Cache(experiment.folds, [], fresh=True)
-assert not run_experiment(experiment, cache, Local(experiment.folds)).errors
+assert not Runner(experiment, cache, Local(experiment.folds)).run().errors
 print(*(m.__file__ for name, m in sys.modules.items() if name.startswith("recbench")), sep="\\n")
 """
 

@@ -17,7 +17,7 @@ from recbench.experiment import search
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
-from recbench.experiment.runner import run_experiment
+from recbench.experiment.runner import Runner
 
 DATA = made_up()
 
@@ -126,7 +126,7 @@ def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen():
     }
     experiment = Experiment(ConfigSource(config), datasets)
     cache = Cache(experiment.folds, [], fresh=True)
-    ended = run_experiment(experiment, cache, Local(experiment.folds))
+    ended = Runner(experiment, cache, Local(experiment.folds)).run()
     assert [(fit.predicts, fit.list_length) for fit in ended.plan.fits] == [(False, 10), (True, 0)]
     validation, test = map(ended.outcome, ended.plan.fits)
     assert (len(validation.validation_scores), validation.items, test.items) == (1, None, None)

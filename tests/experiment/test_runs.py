@@ -132,9 +132,11 @@ def test_a_damaged_entry_is_redone(workdir, private_cache, damage):
     assert (private_cache / ".gitignore").read_text() == "*\n"
 
 
-def test_the_cache_may_be_deleted_during_a_run(workdir, private_cache, monkeypatch):
+@pytest.mark.parametrize("in_memory", [0, 20_000, 10**9])
+def test_the_cache_may_be_deleted_during_a_run(workdir, private_cache, monkeypatch, in_memory):
     config, run = write_config(workdir, models=MODELS), Local.run
     first = recbench.run(config)
+    monkeypatch.setattr("recbench.experiment.outcome.BYTES_IN_MEMORY", in_memory)
     monkeypatch.setattr(Local, "run", lambda *a, **k: (run(*a, **k), shutil.rmtree(private_cache)))
     assert recbench.run(config, fresh=True).metrics == first.metrics
 

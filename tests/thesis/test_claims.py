@@ -5,6 +5,7 @@ from dataclasses import replace
 from functools import cache
 from importlib.resources import files
 
+import msgspec
 import pytest
 from support import tamper
 
@@ -40,12 +41,12 @@ def made_up(name, real):
     """`real` is the manifest of a run, which lends what no claim looks at."""
     config = shipped(name)
     changes = {
-        "config": StoredConfig(**config.model_dump(mode="json")),
+        "config": msgspec.convert(config.model_dump(mode="json"), StoredConfig),
         "swept": {label: list(entry.sweep) for label, entry in config.models.items()},
         "data": replace(real.data, name="ml-1m"),
-        "protocol": real.protocol.model_copy(update={"splits": 1}),
+        "protocol": msgspec.structs.replace(real.protocol, splits=1),
     }
-    results = Results(real.model_copy(update=changes))
+    results = Results(msgspec.structs.replace(real, **changes))
     for label, entry in config.models.items():
         for swept in combinations(entry.sweep):
             row = {"label": label, "split": 0, "splits": 1, "threads": 1, **swept}

@@ -68,6 +68,6 @@ class BayesianMF(FactorModel):
             deviation * (p[:, -1] + p[:, :-1] @ typical_item[:-1]),
             deviation * (q[:, -1] + q[:, :-1] @ typical_user[:-1]),
         )
-        self.user_factors, self.item_factors = (
-            (math.sqrt(deviation) * side[:, :-1]).astype(np.float32) for side in (p, q)
-        )
+        root = math.sqrt(deviation)
+        self.user_factors = (root * p[:, :-1]).astype(np.float32)
+        self.item_factors = (root * q[:, :-1]).astype(np.float32)

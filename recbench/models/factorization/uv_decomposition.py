@@ -98,13 +98,7 @@ class Descent:
         return math.sqrt(self.residuals @ self.residuals / len(self.residuals))
 
     def minimize(self, entries: Offsets) -> None:
+        graph = self._starts, self._partners, self._positions
         for part in slices(len(entries), 20_000):
             checkpoint()
-            loops.minimize_entries(
-                entries[part],
-                self._starts,
-                self._partners,
-                self._positions,
-                self.residuals,
-                self.factors,
-            )
+            loops.minimize_entries(entries[part], *graph, self.residuals, self.factors)
