@@ -54,15 +54,14 @@ class ALS(FactorModel):
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
         mean = train.mean if self.settings.biases else 0.0
         q = rng.standard_normal((train.n_items, self.settings.factors), dtype=np.float32)
-        q *= 0.1 * math.sqrt(train.deviation)
-        item_biases = np.zeros(train.n_items)
+        self.item_factors = q * (0.1 * math.sqrt(train.deviation))
+        items = np.zeros(train.n_items)
         for _ in range(self.settings.epochs):
-            p, user_biases = self._solve(train, q, mean + item_biases)
-            q, item_biases = self._solve(train.by_item, p, mean + user_biases)
-            if not (np.isfinite(p).all() and np.isfinite(q).all()):
+            self.user_factors, users = self._solve(train, self.item_factors, mean + items)
+            self.item_factors, items = self._solve(train.by_item, self.user_factors, mean + users)
+            if not (np.isfinite(self.user_factors).all() and np.isfinite(self.item_factors).all()):
                 raise self.diverged("Try a larger regularization.")
-            self.biases = Biases(mean, user_biases, item_biases)
-            self.user_factors, self.item_factors = p, q
+            self.biases = Biases(mean, users, items)
             yield
 
     def adopt(self, newcomers: Ratings) -> None:
