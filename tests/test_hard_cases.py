@@ -93,7 +93,7 @@ def test_rated_and_catalog_precision_differ():
 
 def test_coverage_stands_beside_the_error(tmp_path):
     train, test = "u1,a,4 u1,b,2 u2,a,4 u2,b,2 u2,c,5", "u1,c,5 u3,a,1"
-    model = {"model": "user-knn", "aggregation": "mean"}
+    model = {"model": "user-knn", "aggregation": "mean", "fallback": "none"}
     found = run_on_files(tmp_path, train, test, model, metrics=["mae"])
     assert found == {"mae": 0, "test_coverage": 0.5}
 
@@ -130,7 +130,7 @@ def test_test_ratings_change_neither_the_fit_nor_the_tuning(tmp_path):
 
 
 def test_a_candidate_cannot_win_by_abstaining(workdir):
-    knn = {"model": "user-knn", "neighborhood": "fixed", "tune": {"k": [1, 30]}}
+    knn = {"model": "user-knn", "neighborhood": "fixed", "fallback": "none", "tune": {"k": [1, 30]}}
     models = {"Abstains": knn, "Falls back": knn | {"fallback": "baseline"}}
     results = recbench.run({"dataset": "ratings.csv", "split": "random", "models": models})
     scores = [[row["value"] for row in results.tuning if row["label"] == label] for label in models]

@@ -26,13 +26,23 @@ STORED = Path(__file__).with_name("stored")
 def given_by(model):
     folded = model.fold_in(from_rows("new,1,5 new,2,1 new,4,4"))
     scores = [model.predict(*all_pairs(model.train)), folded.predict("new", range(6))]
-    return np.concatenate([*scores, model.recommend().score])
+    return np.concatenate(scores)
 
 
 @pytest.mark.parametrize("path", sorted(STORED.glob("*/*.npz")), ids=lambda path: path.stem)
-def test_a_stored_model_answers_as_it_did(path):
+def test_a_stored_model_predicts_as_it_did(path):
     expected = json.loads(path.with_name("answers.json").read_text())[path.stem]
-    assert_allclose(given_by(recbench.load_model(path)), expected, atol=1e-3)
+    predictions = given_by(recbench.load_model(path))
+    # Format 1's answers go on with list scores, which were damped by another rule.
+    assert_allclose(predictions, expected[: 8 * 6 + 6], atol=1e-3)
+
+
+@pytest.mark.parametrize("path", sorted(STORED.glob("*/*.npz")), ids=lambda path: path.stem)
+def test_a_stored_model_lists_as_a_new_one_would(path):
+    model = recbench.load_model(path)
+    assert (model.settings.fallback, model.settings.support_damping) == (None, None)
+    fresh = registry.build(model.description).fit(model.train)
+    assert_allclose(model.recommend().score, fresh.recommend().score, atol=1e-3)
 
 
 @pytest.mark.parametrize("stored", sorted(STORED.glob("*/results")), ids=lambda p: p.parent.name)
@@ -54,7 +64,8 @@ def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
         recbench.plot(folder)
     before, after = (json.loads((each / "run.json").read_text()) for each in (stored, folder))
     best = [{"label": "k-NN", "swept": {}, "tuned": {"k": 9}}]
-    assert after == before | {"format": 2, "best_settings": best}
+    assert sorted(after.pop("checksums")) == sorted(f"{table}.csv" for table in COLUMNS)
+    assert after == before | {"format": 2, "best_settings": best, "rankers": []}
 
 
 def store(folder):

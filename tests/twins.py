@@ -112,7 +112,7 @@ def top_lists(matrix, scores, n, damping):
     trust = counts / (counts + damping) if damping else 1
     lists = []
     for rated, row in zip(matrix, scores, strict=True):
-        mean = np.nanmean(rated)
+        mean = np.nanmean(row[:: -(-len(row) // 128)])
         damped = mean + (row - mean) * trust
         open_items = np.flatnonzero(np.isnan(rated) & ~np.isnan(row))
         lists.append(sorted(open_items, key=lambda i, damped=damped: (-damped[i], i))[:n])

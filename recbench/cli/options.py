@@ -33,6 +33,15 @@ def _listen(context: click.Context, _: click.Parameter, quiet: bool) -> None:
         context.call_on_close(partial(listener.reset, listener.set(Console())))
 
 
+def _only_value(context: click.Context, option: click.Parameter, values: tuple[Any, ...]) -> Any:
+    if len(values) > 1:
+        raise click.UsageError(f"Give {option.opts[0]} once, not {len(values)} times.")
+    return values[0] if values else None
+
+
+once = partial(click.option, multiple=True, callback=_only_value)
+"""An option that names what to work on. Click would keep the last of several without a word."""
+
 _PLUGIN: dict[str, Any] = {
     "multiple": True,
     "type": click.Path(path_type=Path),
@@ -65,8 +74,7 @@ def dataset_keys(*only: str) -> Callable[[Command], Command]:
         for name, field in reversed(DatasetSpec.model_fields.items()):
             if name in only or not (only or name in ("name", "path")):
                 flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
-                option = click.option(*flags, name, metavar="VALUE", help=f"{field.description}.")
-                command = option(command)
+                command = once(*flags, name, metavar="VALUE", help=f"{field.description}.")(command)
         return command
 
     return add

@@ -10,11 +10,13 @@ import yaml
 from recbench.api import Batch, Options
 from recbench.cli import FAILED, options
 from recbench.cli.output import show, show_aligned
-from recbench.config.compare import compare_config, seen_from, write_compare_config
+from recbench.config.compare import compare_config, write_compare_config
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.data.spec import DatasetSpec
 from recbench.experiment.experiment import Datasets
+from recbench.models import registry
+from recbench.models.plugins import Plugin, load_plugins
 from recbench.report.ranking_table import ranking
 from recbench.results.tables import Results
 
@@ -65,14 +67,15 @@ def compare(data: str, dry_run: bool, **given: Any) -> int:
     The config that it runs is written beside the results, for you to edit.
     """
     spec = DatasetSpec.of(data, **{k: given.pop(k) for k in DatasetSpec.model_fields if k in given})
-    chosen = Options(**given)
+    overrides, chosen = given.pop("overrides"), Options(**given)
     datasets = Datasets(chosen.data_dir)
     ratings = datasets.load(spec)
-    if dry_run:
-        values = yaml.safe_load(compare_config(seen_from(Path(), spec), ratings))
-        return _carry_out(Batch([values], chosen, datasets), dry_run)
-    config = write_compare_config(spec, ratings, Path(chosen.out or "results"), chosen.overwrite)
-    listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
+    with registry.scope(load_plugins(map(Plugin.read, chosen.plugins))):  # for the overrides
+        if dry_run:
+            config = yaml.safe_load(compare_config(spec, ratings, overrides, Path()))
+        else:
+            config = write_compare_config(spec, ratings, overrides, chosen.out, chosen.overwrite)
+            listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
     return _carry_out(Batch([config], chosen, datasets), dry_run)
 
 

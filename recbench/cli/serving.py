@@ -1,6 +1,6 @@
 """The commands that ask a saved model: `predict`, `recommend`, `similar` and `explain`."""
 
-from typing import Any
+from typing import Any, get_args
 
 import click
 
@@ -11,6 +11,7 @@ from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.data.summary import summary
 from recbench.models.registry import load_model
+from recbench.serving.similar import By
 
 TEXT_KEYS = ("columns", "separator", "encoding")
 length = click.option("-n", default=10, show_default=True, help="Length of the list.")
@@ -41,9 +42,11 @@ def predict(file: str, pairs: str, **reading: Any) -> None:
 @asks_a_model
 @click.option("--user", multiple=True, metavar="ID", help="A user that the model was trained on.")
 @click.option("--all", "everyone", is_flag=True, help="Every such user.")
-@click.option("--ratings", metavar="NEW", help="The users in this file, folded in with no refit.")
+@options.once("--ratings", metavar="NEW", help="The users in this file, folded in with no refit.")
 @length
-@click.option("--min-score", type=float, metavar="X", help="Leave out lower scores.")
+@click.option(
+    "--min-score", type=float, metavar="X", help="Leave out lower predictions, or scores."
+)
 @options.dataset_keys(*TEXT_KEYS, "date_format", "missing", "duplicates")
 def recommend(
     file: str,
@@ -69,21 +72,28 @@ def recommend(
 
 @click.command()
 @asks_a_model
-@click.option("--item", metavar="ID", help="Find items near this one.")
-@click.option("--user", metavar="ID", help="Find users near this one.")
+@click.option("--item", multiple=True, metavar="ID", help="Find items near this one.")
+@click.option("--user", multiple=True, metavar="ID", help="Find users near this one.")
 @length
-def similar(file: str, item: str | None, user: str | None, n: int) -> None:
-    """List the nearest items or users, by the model in FILE."""
-    if (item is None) == (user is None):
+@click.option(
+    "--by",
+    type=click.Choice(get_args(By)),
+    default="similarity",
+    show_default=True,
+    help="A factor model also has the distance between factors.",
+)
+def similar(file: str, item: tuple[str, ...], user: tuple[str, ...], n: int, by: By) -> None:
+    """List the nearest items or users, by the model in FILE. --item and --user may be repeated."""
+    if bool(item) == bool(user):
         raise click.UsageError("Give one of --item and --user.")
     model = load_model(file)
-    show(model.similar_users(user, n) if item is None else model.similar_items(item, n))
+    show(model.similar_items(item, n, by) if item else model.similar_users(user, n, by))
 
 
 @click.command()
 @asks_a_model
-@click.option("--user", required=True, metavar="ID")
-@click.option("--item", required=True, metavar="ID")
+@options.once("--user", required=True, metavar="ID")
+@options.once("--item", required=True, metavar="ID")
 def explain(file: str, user: str, item: str) -> None:
     """Show the neighbors, or biases and factors, that add up to one prediction."""
     show(load_model(file).explain(user, item))

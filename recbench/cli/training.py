@@ -20,9 +20,9 @@ from recbench.serving.model_files import is_model_file
 
 @click.command()
 @click.argument("data")
-@click.option("--model", "name", metavar="NAME", help="One of `recbench models`.")
-@click.option("--from", "results", metavar="RESULTS", help="Use the settings that this run chose.")
-@click.option("--label", help="With --from: which of the run's models.")
+@options.once("--model", "name", metavar="NAME", help="One of `recbench models`.")
+@options.once("--from", "results", metavar="RESULTS", help="Use the settings that this run chose.")
+@options.once("--label", help="With --from: which of the run's models.")
 @click.option(
     "--set", "overrides", multiple=True, metavar="SETTING=VALUE", help="Change a setting."
 )
@@ -54,6 +54,7 @@ def train(
     _require_replaceable(out)
     ratings, hear = load(data, **reading), listener.get()
     hear.say(summary(ratings))
+    model.check(ratings)
     require_memory(model.memory(ratings))
     model.fit(ratings).save(out)
     hear.say(f"Saved {model!r} to {out}.")

@@ -17,7 +17,7 @@ def config_schema() -> Json:
     keys, definitions = schema["properties"], schema["$defs"]
     del definitions["Split"]
     definitions["Range"] = Range.model_json_schema()
-    definitions["Tuning"]["properties"]["metric"]["enum"] = list(METRICS)
+    definitions["Tuning"]["properties"]["metric"]["enum"] = [*METRICS, None]
     splits = [kind.model_json_schema() | {"required": ["kind"]} for kind in KINDS.values()]
     models = [{"enum": registry.model_names()}, *map(_model, registry.model_names())]
     forms = {

@@ -40,13 +40,15 @@ ModelEntry = Annotated[
 
 
 class Tuning(Schema):
-    metric: MetricName = Field(default="rmse", description="What `tune` optimizes")
+    metric: MetricName | None = Field(
+        default=None, description="What `tune` optimizes; unset, the first of `metrics` that can"
+    )
     validation: Fraction = Field(default=0.1, description="Share of the training set to choose on")
 
     @field_validator("metric")
     @classmethod
-    def _measures_quality(cls, name: str) -> str:
-        if METRICS[name].descriptive:
+    def _measures_quality(cls, name: str | None) -> str | None:
+        if name and METRICS[name].descriptive:
             raise ValueError(f"{name} does not say which model is better. Try rmse.")
         return name
 
@@ -136,9 +138,17 @@ class Config(Schema):
         """The metrics asked for, and the coverages without which they could mislead."""
         names = [*self.metrics, "test_coverage"]
         models = (model for entry in self.models.values() for model in entry.models())
-        if any(model.settings.fallback != "none" for model in models):
+        if any(predicts_ratings(model) and model.settings.fallback != "none" for model in models):
             names.append("unaided_coverage")
         return [METRICS[name] for name in dict.fromkeys(names)]
+
+    def tuning_metric(self, entry: Entry) -> Metric:
+        """Unless it is set, the first metric that applies to the model and says which is better."""
+        if self.tuning.metric:
+            return METRICS[self.tuning.metric]
+        has_error = all(map(predicts_ratings, entry.models()))
+        metrics = (METRICS[name] for name in [*self.metrics, "rmse", "catalog_ndcg"])
+        return next(m for m in metrics if not m.descriptive and (has_error or m.kind != "error"))
 
     def _check_rankers(self, label: str, entry: Entry) -> None:
         if all(map(predicts_ratings, entry.models())):
@@ -146,8 +156,8 @@ class Config(Schema):
         refusal = "this model only ranks, and has no error to measure."
         if all(METRICS[name].kind == "error" for name in self.metrics):
             raise SettingError(("models", label), f"{refusal} Add a metric such as catalog_ndcg.")
-        if entry.tune and METRICS[self.tuning.metric].kind == "error":
-            raise SettingError(("models", label, "tune"), f"{refusal} Set tuning.metric.")
+        if entry.tune and self.tuning_metric(entry).kind == "error":
+            raise SettingError(("models", label, "tune"), f"{refusal} Change tuning.metric.")
 
     def _check_figure(self, name: str, figure: Figure) -> None:
         values = [*(metric.name for metric in self.measured), *TIMES]

@@ -1,4 +1,4 @@
-"""What predicting ratings adds to ranking a catalog: a scale, a fallback and damping."""
+"""What predicting ratings adds to ranking a catalog: a scale, and a fallback."""
 
 from dataclasses import dataclass
 from functools import cached_property
@@ -7,9 +7,8 @@ from typing import TypeGuard
 from recbench.contract.biases import NORMALIZATIONS, Biases
 from recbench.contract.recommender import Recommender
 from recbench.contract.scorers import Wrapper
-from recbench.core.arrays import Floats, Indices, Reals, indices
+from recbench.core.arrays import Indices, Reals, indices
 from recbench.data.ratings import Ratings
-from recbench.kernels import loops
 
 
 class RatingPredictor(Recommender[Ratings]):
@@ -21,30 +20,33 @@ class RatingPredictor(Recommender[Ratings]):
         return False
 
     @property
-    def damping(self) -> float:
-        """The `support_damping` that lists use."""
-        return self.settings.support_damping
+    def usual_damping(self) -> float:
+        """The `support_damping` of the lists that it serves, unless the user sets one."""
+        return 20
 
     @property
     def list_ceiling(self) -> float | None:
-        """The highest score that lists take at its face value, if there is one."""
+        """The highest score that damped lists take at its face value, if there is one."""
         return None
 
     @cached_property
-    def _fallback(self) -> Biases | None:
-        if self.settings.fallback == "none":
-            return None
-        normalization = NORMALIZATIONS[self.settings.fallback]
-        return normalization.fold_in(normalization.fit(self.train), self.served_history)
+    def _fallbacks(self) -> dict[str, Biases]:
+        return {}
 
 
 def predicts_ratings(model: Recommender) -> TypeGuard[RatingPredictor]:
     return isinstance(model, RatingPredictor) and not model.ranks_only
 
 
-def fallback_of(model: Recommender) -> Biases | None:
+def fallback_of(model: Recommender, if_unset: str) -> Biases | None:
     """The biases whose sum stands in where the model abstains."""
-    return model._fallback if predicts_ratings(model) else None
+    name = model.settings.fallback or if_unset
+    if name == "none" or not predicts_ratings(model):
+        return None
+    if name not in model._fallbacks:
+        trained = NORMALIZATIONS[name].fit(model.train)
+        model._fallbacks[name] = NORMALIZATIONS[name].fold_in(trained, model.served_history)
+    return model._fallbacks[name]
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,16 +63,3 @@ class Capped(Wrapper):
 
     def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
         return tile.clip(max=self.ceiling)
-
-
-@dataclass(frozen=True, eq=False)
-class Damped(Wrapper):
-    """Each score becomes m(u) + (score - m(u)) x trust in the item, for a user of mean m(u)."""
-
-    user_means: Floats
-    trust: Floats
-
-    def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
-        for scores in tile:
-            loops.damp_scores(scores, self.user_means[users], self.trust[items].astype(tile.dtype))
-        return tile

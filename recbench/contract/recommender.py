@@ -1,7 +1,7 @@
 """The contract of every model: learn from interactions, and score items for users."""
 
 from collections.abc import Iterator
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -16,6 +16,7 @@ from recbench.data.pairs import Pairs
 
 Data = TypeVar("Data", bound=Interactions, default=Any)
 Side: TypeAlias = Literal["user", "item"]
+Column: TypeAlias = Literal["values", "times", "user_features", "item_features"]
 
 
 class Closeness(NamedTuple):
@@ -94,6 +95,11 @@ class Recommender(Generic[Data]):
         """The setting whose smaller values (steps) come free with a fit at a larger one."""
         return None
 
+    @property
+    def needs(self) -> frozenset[Column]:
+        """What it reads of its data after the fit, besides the pairs. A file holds no more."""
+        return frozenset(get_args(Column))
+
     def check(self, data: Data) -> None:
         """Raise `InputError` if the model cannot be fitted to such data."""
 
@@ -112,6 +118,10 @@ class Recommender(Generic[Data]):
     def closeness(self, side: Side, index: int) -> Closeness:
         """How near all users, or all items, are to one of them."""
         raise InputError(f"{self.name} has no similar {side}s. Use a k-NN or factor model.")
+
+    def distances(self, side: Side, index: int) -> Closeness:
+        """`closeness` as the distance between vectors, for a model that has them."""
+        raise InputError(f"{self.name} has no distances between {side}s. Use a factor model.")
 
     def parts(self, user: int, item: int) -> list[Row]:
         """Rows of `part` and `contribution`, which add up to the score, and any details."""

@@ -15,7 +15,10 @@ from recbench.data.pairs import Pairs
 Steps: TypeAlias = Sequence[int | None]
 """Rising values of the setting that nests. None stands for the model's own."""
 TileScores: TypeAlias = Callable[[slice, slice], Reals]
-"""From a slice of some users and a slice of all items to a new array: steps x users x items."""
+"""From a slice of some users and one of all items, perhaps strided, to a new array of scores.
+
+Its shape is steps x users x items.
+"""
 TileShape: TypeAlias = tuple[int, int]
 
 AS_FITTED: Steps = (None,)
@@ -70,7 +73,7 @@ class Checked(Wrapper):
         return _checked(self.inner.pairs(pairs), (self.n_steps, len(pairs)), "the scorer")
 
     def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
-        return _checked(tile, (self.n_steps, len(users), items.stop - items.start), "the scorer")
+        return _checked(tile, (self.n_steps, len(users), len(indices(items))), "the scorer")
 
 
 class PairScorer(Scorer):

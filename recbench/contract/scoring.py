@@ -1,19 +1,15 @@
 """The one path from a model's own scores to its predictions and lists.
 
-Serving, experiments and ensembles all ask here, and so cannot disagree.
+Serving, experiments and ensembles all ask here, and so cannot disagree. Where a function takes
+a `fallback` or a `damping`, that applies only if the model's own setting is unset.
 """
 
 from typing import NamedTuple
 
 import numpy as np
 
-from recbench.contract.rating_predictor import (
-    Capped,
-    Damped,
-    WithFallback,
-    fallback_of,
-    predicts_ratings,
-)
+from recbench.contract.damping import Damped
+from recbench.contract.rating_predictor import Capped, WithFallback, fallback_of, predicts_ratings
 from recbench.contract.recommender import Recommender, own_scorer
 from recbench.contract.scorers import AS_FITTED, Scorer, Steps
 from recbench.contract.top_n import TopN, best_unseen
@@ -32,7 +28,9 @@ class PairScores(NamedTuple):
     """Where the model answered without its fallback."""
 
 
-def score_pairs(model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED) -> PairScores:
+def score_pairs(
+    model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED, *, fallback: str = "none"
+) -> PairScores:
     """The scores of pairs, whose indices may be `UNKNOWN`."""
     known = (pairs.users != UNKNOWN) & (pairs.items != UNKNOWN)
     scores = np.empty((len(steps), len(pairs)))
@@ -43,9 +41,10 @@ def score_pairs(model: Recommender, pairs: Pairs, steps: Steps = AS_FITTED) -> P
                 scores[:, known] = own_scorer(model, steps).pairs(pairs.take(known))
         elif len(pairs):
             scores = own_scorer(model, steps).pairs(pairs).astype(np.float64, copy=False)
-    fallback = fallback_of(model)
-    filled = fallback.fill(scores, pairs.users, pairs.items) if fallback else scores
-    return PairScores(filled, unaided=~np.isnan(scores))
+    unaided = ~np.isnan(scores)
+    if not unaided.all() and (biases := fallback_of(model, fallback)):
+        return PairScores(biases.fill(scores, pairs.users, pairs.items), unaided)
+    return PairScores(scores, unaided)
 
 
 def clipped(model: Recommender, scores: Reals) -> Reals:
@@ -53,20 +52,30 @@ def clipped(model: Recommender, scores: Reals) -> Reals:
     return scores.clip(*model.train.scale) if predicts_ratings(model) else scores
 
 
-def catalog_scorer(model: Recommender, steps: Steps = AS_FITTED) -> Scorer:
-    """The model's scores of whole catalogs, with its fallback's where it abstains."""
+def catalog_scorer(
+    model: Recommender, steps: Steps, *, capped: bool, fallback: str = "none"
+) -> Scorer:
+    """The model's scores of whole catalogs, with the fallback's where it abstains."""
     scorer = own_scorer(model, steps)
-    if predicts_ratings(model) and model.list_ceiling is not None:
+    if capped and predicts_ratings(model) and model.list_ceiling is not None:
         scorer = Capped(scorer, model.list_ceiling)
-    return WithFallback(scorer, fallback) if (fallback := fallback_of(model)) else scorer
+    return WithFallback(scorer, biases) if (biases := fallback_of(model, fallback)) else scorer
 
 
-def top_lists(model: Recommender, users: Indices, n: int, steps: Steps = AS_FITTED) -> TopN:
+def top_lists(
+    model: Recommender,
+    users: Indices,
+    n: int,
+    steps: Steps = AS_FITTED,
+    *,
+    fallback: str = "none",
+    damping: float = 0,
+) -> TopN:
     """Each of these users' best `n` unseen items."""
-    history = model.served_history
+    if model.settings.support_damping is not None:
+        damping = model.settings.support_damping
     with serial_blas:
-        scorer = catalog_scorer(model, steps)
-        if predicts_ratings(model) and model.damping:
-            counts = model.train.item_counts
-            scorer = Damped(scorer, history.user_means, trust=counts / (counts + model.damping))
-        return best_unseen(scorer, len(steps), history, users, n)
+        scorer = catalog_scorer(model, steps, capped=damping > 0, fallback=fallback)
+        if damping and predicts_ratings(model):
+            scorer = Damped(scorer, len(steps), model.train, damping)
+        return best_unseen(scorer, len(steps), model.served_history, users, n)

@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from recbench.contract.scorers import TILE_CELLS, Scorer, whole_rows
+from recbench.contract.scorers import TILE_CELLS, Scorer, TileShape, whole_rows
 from recbench.core.arrays import Floats, Indices, Offsets, slices
 from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
@@ -26,14 +26,18 @@ class TopN:
     """Steps x users: how many unseen items have a score."""
 
 
+def tiling(scorer: Scorer, n_steps: int, n_users: int, n_items: int) -> TileShape:
+    """The shape of the tiles in which the scorer will be asked."""
+    cells = max(1, TILE_CELLS // n_steps)
+    return scorer.tile_shape(n_users, cells) or whole_rows(min(n_items, WIDEST_TILE), cells)
+
+
 def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int) -> TopN:
     """Each user's `n` best items among those not `seen`. Ties go to the lower index."""
     shape = n_steps, len(users), (length := min(n, seen.n_items))
     covered = np.zeros(shape[:2], dtype=np.int64)
     best = TopN(np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), covered)
-    cells = max(1, TILE_CELLS // n_steps)
-    usual = whole_rows(min(seen.n_items, WIDEST_TILE), cells)
-    height, width = scorer.tile_shape(len(users), cells) or usual
+    height, width = tiling(scorer, n_steps, len(users), seen.n_items)
     bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
     turns = {rows.start: threading.Lock() for rows in bands}

@@ -2,7 +2,7 @@
 
 import copy
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
@@ -12,6 +12,7 @@ import numpy as np
 from recbench.contract.rating_predictor import RatingPredictor
 from recbench.contract.recommender import Recommender
 from recbench.core.errors import FitError, InputError
+from recbench.core.table import Row
 from recbench.core.threads import serial_blas
 from recbench.data.interactions import Interactions
 from recbench.data.ratings import Ratings
@@ -33,7 +34,6 @@ def fit_by_epoch(model: Fitted, train: Interactions, seed: int, split: int) -> I
 
 def folded_in(model: Fitted, history: Interactions) -> Fitted:
     """A copy that serves the users of `history`, whose items are indexed as the model's are."""
-    _require_kind(model, history)
     folded = _shallow_copy(model)
     folded.served_history = history
     with serial_blas:
@@ -47,12 +47,17 @@ def learned(model: Recommender) -> dict[str, Any]:
     return {k: v for k, v in vars(model).items() if k not in left_out and not k.startswith("_")}
 
 
+def factor_log(model: Recommender) -> Sequence[Row] | None:
+    """For a model that trains one factor after another, a row for each, with its `seconds`."""
+    return getattr(model, "_factor_log", None)
+
+
 @contextmanager
 def _fitting(
     model: Recommender, train: Interactions, seed: int, split: int
 ) -> Iterator[np.random.Generator]:
     """Set the model up for a fit, and yield the stream of random numbers that is its alone."""
-    _require_kind(model, train)
+    require_kind(model, train)
     if not len(train):
         raise FitError("there are no training ratings. Hold fewer out for testing.")
     model.check(train)
@@ -67,7 +72,7 @@ def _fitting(
         raise
 
 
-def _require_kind(model: Recommender, data: object) -> None:
+def require_kind(model: Recommender, data: object) -> None:
     if not isinstance(data, Ratings if isinstance(model, RatingPredictor) else Interactions):
         raise InputError(f"{model.name} takes Ratings: see recbench.load and Ratings.from_frame.")
 

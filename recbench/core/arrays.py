@@ -70,7 +70,7 @@ def slices(count: int, size: int) -> list[slice]:
 
 
 def indices(span: slice) -> Indices:
-    return np.arange(span.start, span.stop, dtype=np.int32)
+    return np.arange(span.start, span.stop, span.step, dtype=np.int32)
 
 
 def aligned_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:

@@ -10,6 +10,7 @@ from numpy.typing import NDArray
 from recbench.core.arrays import Floats, Indices, Mask, Offsets
 from recbench.data.interactions import ABSENT, Interactions
 from recbench.data.ratings import Ratings
+from recbench.data.scale import with_slack
 
 
 class Holdout:
@@ -24,8 +25,9 @@ class Holdout:
     ) -> None:
         self.test, self.user_counts, self.item_counts = test, user_counts, item_counts
         self.users: Indices = np.flatnonzero(test.user_counts).astype(np.int32)
-        everything = np.ones(len(test), dtype=bool)
-        self.relevant: Mask = test.values >= threshold if isinstance(test, Ratings) else everything
+        self.relevant: Mask = np.ones(len(test), dtype=bool)
+        if isinstance(test, Ratings):
+            self.relevant = test.values >= with_slack(threshold, test.scale)
         self.n_relevant = self.per_user(self.relevant)
 
     def per_user(self, values: NDArray[Any]) -> Floats:

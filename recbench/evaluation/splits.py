@@ -183,4 +183,9 @@ def _times(data: Interactions) -> Floats:
             f"a split by time needs the time of every rating, and {data.origin.name} lacks "
             f"{'them' if data.times is None else 'some'}. Set columns.time, or split otherwise."
         )
+    if not np.ptp(data.times):
+        raise InputError(
+            f"every rating in {data.origin.name} has the same time, so none is later than "
+            "another. Check columns.time, or split otherwise."
+        )
     return data.times

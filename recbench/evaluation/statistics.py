@@ -3,6 +3,7 @@
 A user who is tested in several splits still counts once, so repeats give no false confidence.
 """
 
+import warnings
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -32,21 +33,14 @@ def interval(
     """The mean over the splits and its interval, from each user's influence on that mean."""
     from scipy.special import stdtrit
 
-    terms = [metric.terms(answers, top_n) for answers in splits]
-    values = [metric.value(split) for split in terms]
+    values = [metric.value(metric.terms(answers, top_n)) for answers in splits]
     mean = float(np.mean(values))
     if np.isnan(mean) or not metric.additive:
         return mean, np.nan, np.nan
-    influence, weight = np.zeros((2, splits[0].holdout.test.n_users))
-    for answers, (top, bottom), value in zip(splits, terms, values, strict=True):
-        slope = 0.5 / value if metric.root and value else 1
-        total = bottom.sum()
-        influence[answers.holdout.users] += slope * (top - top.sum() / total * bottom) / total
-        weight[answers.holdout.users] += bottom
-    users = np.count_nonzero(weight)
-    if users < 2:
+    influence = _influence(metric, top_n, splits)
+    if (users := len(influence)) < 2:
         return mean, np.nan, np.nan
-    error = np.sqrt(np.sum(influence**2) * users / (users - 1)) / len(splits)
+    error = np.sqrt(np.sum(influence**2) * users / (users - 1))
     reach = float(stdtrit(users - 1, (1 + CONFIDENCE) / 2) * error)
     return mean, max(0.0, mean - reach), mean + reach
 
@@ -54,36 +48,52 @@ def interval(
 def paired(
     metric: Metric, top_n: int | None, first: Sequence[Answers], second: Sequence[Answers]
 ) -> Difference:
-    """A t-test on the users' differences. The two must have predicted the same ratings.
+    """A t-test on each user's influence on the difference between the two means.
 
-    Users cannot reveal a model's luck in training, which is the same for them all. Splits can,
-    so their variance is added to the users', by Welch's test against a sample of mean zero.
+    The two must have predicted the same ratings. Users cannot reveal a model's luck in training,
+    which is the same for them all. Splits can, so their variance is added to the users', by
+    Welch's test against a sample of mean zero.
     """
     from scipy.stats import ttest_1samp, ttest_ind
 
-    tops, bottom = np.zeros((2, first[0].holdout.test.n_users)), 0.0
-    counted, by_split = np.zeros(tops.shape[1], dtype=bool), []
-    for pair in zip(first, second, strict=True):
-        users = pair[0].holdout.users
-        ours, theirs = (metric.terms(answers, top_n) for answers in pair)
-        tops[:, users] += ours[0], theirs[0]
-        counted[users] |= ours[1] > 0
-        bottom += ours[1].sum()
-        by_split += [metric.value(ours) - metric.value(theirs)] if ours[1].any() else []
-    gaps = (tops[0] - tops[1])[counted]
-    if len(gaps) < 2:
-        return Difference(users=len(gaps))
-    # To the metric's units; for a root, √a - √b = (a - b) / (√a + √b).
-    roots = np.sqrt(tops.sum(axis=1) / bottom).sum() if metric.root else 1
-    gaps *= len(gaps) / bottom / (roots or 1)
-    difference, rounding = float(gaps.mean()), 1e-9 * tops.max() * len(gaps) / bottom
-    if np.ptp(gaps) <= rounding:
+    shared = [
+        pair for pair in zip(first, second, strict=True) if metric.terms(pair[0], top_n)[1].any()
+    ]
+    if not shared:
+        return Difference()
+    values = np.array(
+        [[metric.value(metric.terms(each, top_n)) for each in pair] for pair in shared]
+    )
+    ours, theirs = (_influence(metric, top_n, side) for side in zip(*shared, strict=True))
+    if (users := len(ours)) < 2:
+        return Difference(users=users)
+    by_split, rounding = values[:, 0] - values[:, 1], 1e-9 * values.max()
+    difference = float(by_split.mean())
+    gaps, luck = difference + users * (ours - theirs), by_split - difference
+    if max(np.ptp(gaps), np.ptp(luck)) <= rounding:
         same = abs(difference) <= rounding
-        return Difference(difference, difference, difference, float(same), len(gaps))
-    luck = np.subtract(by_split, np.mean(by_split))
-    test = ttest_ind(gaps, luck, equal_var=False) if np.ptp(luck) else ttest_1samp(gaps, 0)
+        return Difference(difference, difference, difference, float(same), users)
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):  # of a constant sample
+        test = ttest_ind(gaps, luck, equal_var=False) if np.ptp(luck) else ttest_1samp(gaps, 0)
     low, high = map(float, test.confidence_interval(CONFIDENCE))
-    return Difference(difference, low, high, float(test.pvalue), len(gaps))
+    return Difference(difference, low, high, float(test.pvalue), users)
+
+
+def _influence(metric: Metric, top_n: int | None, splits: Sequence[Answers]) -> Floats:
+    """How far each counted user moves the mean over the splits, to first order.
+
+    A value is Σ top / Σ bottom, or its root, and a user moves that ratio r by
+    (top - r bottom) / Σ bottom.
+    """
+    influence, weight = np.zeros((2, splits[0].holdout.test.n_users))
+    for answers in splits:
+        top, bottom = terms = metric.terms(answers, top_n)
+        value, total = metric.value(terms), bottom.sum()
+        slope = 0.5 / value if metric.root and value else 1
+        influence[answers.holdout.users] += slope * (top - top.sum() / total * bottom) / total
+        weight[answers.holdout.users] += bottom
+    counted: Floats = influence[weight > 0] / len(splits)
+    return counted
 
 
 def holm(p_values: Sequence[float]) -> Floats:

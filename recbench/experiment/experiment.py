@@ -11,11 +11,11 @@ from recbench.data import loading
 from recbench.data.ratings import Ratings
 from recbench.data.scale import lowest_relevant
 from recbench.data.spec import PATH_KEYS, DatasetSpec
+from recbench.data.summary import digest
 from recbench.evaluation.folds import FoldKey, Folds
-from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.splits import File
 from recbench.experiment.fitting import memory
-from recbench.experiment.plan import Goal, Plan, variants_in
+from recbench.experiment.plan import Plan, variants_in
 from recbench.experiment.search import Study
 
 
@@ -33,7 +33,8 @@ class Datasets:
 
     def hold(self, ratings: Ratings) -> dict[str, str]:
         """Keep ratings that are in memory, and return the `dataset` that stands for them."""
-        keys = {"path": "(given in Python)"}
+        # With their hash, so that a results folder is not taken for that of other ratings.
+        keys = {"path": f"(given in Python, {digest(ratings)[:12]})"}
         self._loaded[_resolved(DatasetSpec.of(keys))] = ratings
         return keys
 
@@ -45,14 +46,13 @@ class Experiment:
         self.data, given = self._load(datasets)
         self.folds = Folds(self.data, config.split, config.seed, config.tuning.validation, given)
         self.threshold = lowest_relevant(config.threshold, self.data.scale)
-        self.goal = Goal(config.tuning.metric, config.top_n[0], self.threshold)
         self.variants = variants_in(config)
         self._check()
 
     def studies(self) -> list[Study]:
         """A new study for each variant on each split."""
-        metric, splits = METRICS[self.goal.metric], range(self.config.split.count)
-        return [Study(variant, split, metric) for variant in self.variants for split in splits]
+        splits = range(self.config.split.count)
+        return [Study(variant, split) for variant in self.variants for split in splits]
 
     def _load(self, datasets: Datasets) -> tuple[Ratings, Mask | None]:
         spec, split, folder_of = self.config.dataset, self.config.split, self.source.folder_of
@@ -74,7 +74,7 @@ class Experiment:
             if any(variant.tune for variant in self.variants):
                 parallel_map(self.folds.is_test, (FoldKey(n, validation=True) for n in splits))
         trials = (trial for study in self.studies() if study.split == 0 for trial in study.ask())
-        for fit, (trial, *_) in Plan.of(self.config, self.goal, trials).fits.items():
+        for fit, (trial, *_) in Plan.of(self.config, self.threshold, trials).fits.items():
             with self.source.located("models", trial.variant.label):
                 fit.model().check(self.data)
                 require_memory(memory(fit, self.folds))

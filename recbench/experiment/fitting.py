@@ -11,7 +11,7 @@ import numpy as np
 from recbench.contract.recommender import nesting_setting
 from recbench.contract.scorers import AS_FITTED, Steps
 from recbench.contract.scoring import score_pairs, top_lists
-from recbench.contract.training import fit_by_epoch, folded_in
+from recbench.contract.training import factor_log, fit_by_epoch, folded_in
 from recbench.core.errors import FitError, InputError
 from recbench.core.threads import budget
 from recbench.data.interactions import Interactions
@@ -67,7 +67,10 @@ def _train(fit: Fit, train: Interactions, seed: int) -> Iterator[tuple[Served, S
     by_epoch = nesting_setting(model) == "epochs"
     if not by_epoch or len(fit.steps) == 1:
         model.fit(train, seed=seed, split=split)
-        yield model, AS_FITTED if by_epoch else fit.steps
+        if factor_log(model):  # one at a time, so that each has its own time
+            yield from ((model, [step]) for step in fit.steps)
+        else:
+            yield model, AS_FITTED if by_epoch else fit.steps
         return
     answered = 0
     for epoch, so_far in enumerate(fit_by_epoch(model, train, seed, split), start=1):
@@ -83,18 +86,21 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
     served = model if fold.revealed is None else folded_in(model, fold.revealed)
     answers: dict[str, Any] = {}
     if fit.predicts:
-        answers |= score_pairs(served, fold.test.pairs, steps)._asdict()
+        answers |= score_pairs(served, fold.test.pairs, steps, fallback="baseline")._asdict()
         if np.isinf(answers["scores"]).any():
             raise FitError(f"{model.name} gave infinite scores. To abstain, give NaN.")
-    predict_seconds = np.full(len(steps), time.perf_counter() - began)
+    predict_seconds = time.perf_counter() - began
     if fit.list_length:
         users = np.flatnonzero(fold.test.user_counts).astype(np.int32)
         lists = top_lists(served, users, fit.list_length, steps)
         answers |= {"items": lists.items, "covered": lists.covered}
-    # Funk SVD logs each factor. A step's time leaves out those that were trained after it.
-    log = getattr(model, "_factor_log", [])
-    later = np.array([sum(row["seconds"] for row in log[step:]) if step else 0 for step in steps])
-    return Outcome(fit_seconds - later, predict_seconds, budget.size, log, **answers)
+    log = list(factor_log(model) or ())
+    if steps[-1]:
+        fit_seconds -= sum(row["seconds"] for row in log[steps[-1] :])
+    # Steps that are answered together have only the time of them all, which is the largest's.
+    unknown = [np.nan] * (len(steps) - 1)
+    times = np.array([*unknown, fit_seconds]), np.array([*unknown, predict_seconds])
+    return Outcome(*times, budget.size, log, **answers)
 
 
 def _validated(outcome: Outcome, fold: Fold, goal: Goal) -> Outcome:

@@ -10,8 +10,9 @@ from typing import Any, NamedTuple
 from recbench.config.entries import Grid, combinations
 from recbench.config.schema import Config
 from recbench.contract.recommender import nesting_setting
+from recbench.contract.training import factor_log
 from recbench.evaluation.folds import FoldKey
-from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.metrics import Metric
 from recbench.models import registry
 from recbench.serving.served import Served
 
@@ -24,6 +25,8 @@ class Variant:
     fixed: dict[str, Any]
     swept: dict[str, Any]
     tune: Grid
+    metric: Metric
+    """What tuning optimizes."""
 
     @property
     def columns(self) -> dict[str, Any]:
@@ -82,24 +85,24 @@ class Plan:
 
     @classmethod
     def of(
-        cls, config: Config, goal: Goal, trials: Iterable[Trial], *, share: bool = True
+        cls, config: Config, threshold: float, trials: Iterable[Trial], *, share: bool = True
     ) -> "Plan":
         groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
         for trial in trials:
-            model = trial.model()
-            settings, nests = model.description, nesting_setting(model) if share else None
-            if trial.fold.validation and settings["fallback"] == "none":
-                settings["fallback"] = "baseline"  # or a candidate could win by skipping ratings
+            model, variant = trial.model(), trial.variant
+            settings, nests = model.description, _shared_setting(config, model) if share else None
+            judged_by_predictions = trial.fold.validation and not variant.metric.needs_lists
+            if judged_by_predictions and settings["fallback"] == "none":
+                settings["fallback"] = None  # or a candidate could win by skipping hard ratings
             step = settings.pop(nests) if nests else None
-            groups[trial.variant.label, trial.fold, nests, _json(settings)][trial] = step
+            groups[variant.label, variant.metric, trial.fold, nests, _json(settings)][trial] = step
         slots: dict[Trial, Slot] = {}
-        for (_, fold, nests, shared), step_of in groups.items():
+        for (_, metric, fold, nests, shared), step_of in groups.items():
             steps = tuple(sorted(set(step_of.values()), key=lambda step: step or 0))
             largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
-            predicts, length = _answers_needed(config, fold)
-            fit = Fit(
-                _json(largest), steps, fold, predicts, length, goal if fold.validation else None
-            )
+            goal = Goal(metric.name, config.top_n[0], threshold) if fold.validation else None
+            predicts, length = _answers_needed(config, [metric] if goal else config.measured)
+            fit = Fit(_json(largest), steps, fold, predicts, length, goal)
             positions = {step: position for position, step in enumerate(steps)}
             slots |= {trial: Slot(fit, positions[step]) for trial, step in step_of.items()}
         return cls(slots)
@@ -115,15 +118,21 @@ class Plan:
 
 def variants_in(config: Config) -> list[Variant]:
     return [
-        Variant(label, entry.fixed, swept, entry.tune)
+        Variant(label, entry.fixed, swept, entry.tune, metric)
         for label, entry in config.models.items()
+        for metric in [config.tuning_metric(entry)]
         for swept in combinations(entry.sweep)
     ]
 
 
-def _answers_needed(config: Config, fold: FoldKey) -> tuple[bool, int]:
-    """Whether the fold's metrics need predictions, and lists of what length."""
-    metrics = [METRICS[config.tuning.metric]] if fold.validation else config.measured
+def _shared_setting(config: Config, model: Served) -> str | None:
+    """The setting whose values share a fit. A run for timing shares only if each has its time."""
+    nests = nesting_setting(model)
+    return None if config.timing and nests != "epochs" and factor_log(model) is None else nests
+
+
+def _answers_needed(config: Config, metrics: list[Metric]) -> tuple[bool, int]:
+    """Whether these metrics need predictions, and lists of what length."""
     lengths = [max(config.top_n) if m.takes_top_n else 1 for m in metrics if m.needs_lists]
     return any(not metric.needs_lists for metric in metrics), max(lengths, default=0)
 

@@ -62,11 +62,11 @@ class Runner:
 
     def _carry_out(self, trials: Iterable[Trial]) -> Plan:
         """Fit the trials. A late epoch that diverges must not take the earlier ones with it."""
-        plan = Plan.of(self._config, self._experiment.goal, trials)
+        plan = Plan.of(self._config, self._experiment.threshold, trials)
         self._execute(plan)
         failed = [fit for fit in plan.fits if fit in self._errors and len(fit.steps) > 1]
         again = (t for fit in failed if fit.model().nests == "epochs" for t in plan.fits[fit])
-        apart = Plan.of(self._config, self._experiment.goal, again, share=False)
+        apart = Plan.of(self._config, self._experiment.threshold, again, share=False)
         self._execute(apart)
         return Plan({**plan.slots, **apart.slots})
 

@@ -6,7 +6,6 @@ from typing import Any, Protocol
 
 from recbench.config.entries import Grid, combinations
 from recbench.evaluation.folds import FoldKey
-from recbench.evaluation.metrics import Metric
 from recbench.experiment.plan import Trial, Variant
 
 
@@ -34,8 +33,8 @@ class GridSearch:
 class Study:
     """One variant on one split: any search on its validation fold, then one trial on its test."""
 
-    def __init__(self, variant: Variant, split: int, metric: Metric) -> None:
-        self.variant, self.split, self._metric = variant, split, metric
+    def __init__(self, variant: Variant, split: int) -> None:
+        self.variant, self.split, self._metric = variant, split, variant.metric
         self._search: Search = GridSearch(variant.tune)
         self._scores: dict[Trial, float] = {}
         """The validation score of each candidate whose fit worked."""

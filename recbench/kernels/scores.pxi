@@ -25,6 +25,21 @@ def add_dot_products(const int32_t[::1] users, const int32_t[::1] items,
             scores[n] += product
 
 
+def sum_scores(const real[:, :, :] scores, double[:, ::1] sums, double[:, ::1] counts):
+    """Add up, and count, the scores that are not NaN along the last axis."""
+    cdef index step, row, j, count
+    cdef double total, score
+    with nogil:
+        for step in range(scores.shape[0]):
+            for row in range(scores.shape[1]):
+                total, count = 0, 0
+                for j in range(scores.shape[2]):
+                    score = scores[step, row, j]
+                    total += score if score == score else 0
+                    count += score == score
+                sums[step, row], counts[step, row] = total, count
+
+
 def damp_scores(real[:, ::1] tile, const double[::1] centers, const real[::1] trust):
     """Replace each score with center + (score - center) x trust, by its row and its column."""
     cdef index row, j

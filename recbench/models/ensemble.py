@@ -1,14 +1,15 @@
 """Averaging models, which also makes hybrids of collaborative and content-based ones."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from typing import Annotated, Any, Self
 
 import numpy as np
-from pydantic import Field, field_validator
+from pydantic import BeforeValidator, Field, model_validator
 
 from recbench.contract import settings
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Recommender, own_name
-from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape, whole_rows
+from recbench.contract.recommender import Column, Recommender, own_name
+from recbench.contract.scorers import AS_FITTED, Scorer, Steps, TileScores, TileShape, whole_rows
 from recbench.contract.scoring import catalog_scorer, score_pairs
 from recbench.contract.training import folded_in
 from recbench.core.arrays import Floats, Indices, Reals, ratio
@@ -18,8 +19,19 @@ from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.models import registry
 from recbench.models.base import Model
-from recbench.models.settings import NestedModel
+from recbench.models.settings import nested_model
 from recbench.serving.served import Served
+
+MAX_FITS = 10_000
+
+
+def _described_member(written: Any) -> Any:
+    if isinstance(model := nested_model(written), Recommender) and not predicts_ratings(model):
+        raise ValueError(f"this {model.name} only ranks, so it has no mean.")
+    return getattr(model, "description", model)
+
+
+Member = Annotated[dict[str, Any], BeforeValidator(_described_member)]
 
 
 class Ensemble(Model):
@@ -28,7 +40,7 @@ class Ensemble(Model):
     name = "ensemble"
 
     class Settings(settings.Settings):
-        members: list[NestedModel] = Field(
+        members: list[Member] = Field(
             default=[{"model": "biased-mf"}, {"model": "item-knn"}],
             validate_default=True,
             min_length=1,
@@ -39,15 +51,17 @@ class Ensemble(Model):
             default=1, ge=1, le=100, description="Fits of each member, from different seeds"
         )
 
-        @field_validator("members")
-        @classmethod
-        def _predict_ratings(cls, members: list[NestedModel]) -> list[NestedModel]:
-            for member in members:
-                if not predicts_ratings(registry.build(member)):
-                    raise ValueError(f"this {member['model']} only ranks, so it has no mean.")
-            return members
+        @model_validator(mode="after")
+        def _few_fits(self) -> Self:
+            if (count := _fits({"members": self.members, "repeats": self.repeats})) > MAX_FITS:
+                raise ValueError(f"this makes {count:,} fits, and the limit is {MAX_FITS:,}.")
+            return self
 
     settings: Settings
+
+    @property
+    def needs(self) -> frozenset[Column]:
+        return frozenset().union(*(member.needs for member in self.members))
 
     def check(self, data: Ratings) -> None:
         for member in self._unfitted():
@@ -92,14 +106,19 @@ class MeanScorer(Scorer):
         return _mean([score_pairs(member, pairs).scores for member in self._members])
 
     def catalog(self, users: Indices) -> TileScores:
-        tiles = [catalog_scorer(member).catalog(users) for member in self._members]
+        tiles = [scorer.catalog(users) for scorer in self._catalog_scorers()]
         return lambda rows, columns: _mean([score(rows, columns) for score in tiles])
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
         """If the members disagree, large tiles suit them all fairly."""
-        shapes = {catalog_scorer(member).tile_shape(n_users, cells) for member in self._members}
+        shapes = {scorer.tile_shape(n_users, cells) for scorer in self._catalog_scorers()}
         wanted = shapes - {None} or shapes
         return wanted.pop() if len(wanted) == 1 else whole_rows(self._n_items, 16 * cells)
+
+    def _catalog_scorers(self) -> Iterator[Scorer]:
+        """One member's wild score would carry the mean, so ceilings hold unless damping is off."""
+        for member in self._members:
+            yield catalog_scorer(member, AS_FITTED, capped=member.settings.support_damping != 0)
 
 
 def _mean(scores: Sequence[Reals]) -> Floats:
@@ -109,3 +128,10 @@ def _mean(scores: Sequence[Reals]) -> Floats:
         total += np.where(given, member, 0)
         count += given
     return ratio(total, count)
+
+
+def _fits(description: Mapping[str, Any]) -> int:
+    """How many fits a model takes, with those of any ensembles within it."""
+    if not {"members", "repeats"} <= description.keys():
+        return 1
+    return int(description["repeats"] * sum(map(_fits, description["members"])))

@@ -8,7 +8,7 @@ import numpy as np
 from recbench.contract.biases import Biases
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import Scorer, Steps
-from recbench.core.arrays import Floats, Indices, Mask, Reals
+from recbench.core.arrays import Floats, Indices, Mask, Reals, ratio
 from recbench.core.errors import FitError
 from recbench.core.table import Row
 from recbench.data.ratings import Ratings
@@ -16,6 +16,8 @@ from recbench.models.base import Model
 from recbench.models.factor_scorer import FactorScorer
 
 FACTORS_EXPLAINED = 10
+HALF_TRUSTED = 50
+"""A vector that was learned from so many ratings is half trusted as a neighbor."""
 
 
 class FactorModel(Model):
@@ -44,9 +46,21 @@ class FactorModel(Model):
         return self.user_factors if side == "user" else self.item_factors
 
     def closeness(self, side: Side, index: int) -> Closeness:
+        """The cosine of two vectors, times n / (n + 50) for a neighbor with n ratings."""
         vectors = self.vectors(side).astype(np.float64)
         if not vectors.shape[1]:
             return super().closeness(side, index)
+        counts = self.served_history.user_counts if side == "user" else self.train.item_counts
+        if not self.biases.items.any():  # then the factors hold the level that all vectors share
+            vectors -= vectors[counts > 0].mean(axis=0)
+        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
+        cosines = ratio(vectors @ vectors[index], norms * norms[index])
+        return Closeness("similarity", cosines * counts / (counts + HALF_TRUSTED))
+
+    def distances(self, side: Side, index: int) -> Closeness:
+        vectors = self.vectors(side).astype(np.float64)
+        if not vectors.shape[1]:
+            return super().distances(side, index)
         return Closeness("distance", np.linalg.norm(vectors - vectors[index], axis=1))
 
     def parts(self, user: int, item: int) -> list[Row]:

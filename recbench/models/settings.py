@@ -8,14 +8,19 @@ from recbench.contract.recommender import Recommender, own_name
 from recbench.models import registry
 
 
-def described(model: Any) -> Any:
-    """A nested model, given as a name, a mapping or an object, with its defaults filled in."""
-    if not isinstance(model, Recommender):
-        written = registry.long_form(model)
-        return registry.build(written).description if isinstance(written, dict) else written
-    if registry.model_class(name := own_name(type(model))) is not type(model):
+def nested_model(written: Any) -> Any:
+    """The model that a name, a mapping or an object stands for. Anything else stays as it is."""
+    if not isinstance(written, Recommender):
+        description = registry.long_form(written)
+        return registry.build(description) if isinstance(description, dict) else written
+    if registry.model_class(name := own_name(type(written))) is not type(written):
         raise ValueError(f"another class has since taken the name '{name}'. Give each its own.")
-    return model.description
+    return written
+
+
+def described(written: Any) -> Any:
+    """A nested model's description, with its defaults filled in."""
+    return getattr(nested_model(written), "description", written)
 
 
 NestedModel = Annotated[dict[str, Any], BeforeValidator(described)]

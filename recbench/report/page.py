@@ -14,7 +14,8 @@ from recbench.evaluation.statistics import CONFIDENCE
 from recbench.report import wording
 from recbench.report.charts.chart import Chart, by_ratings
 from recbench.report.charts.selection import BREAKDOWN_FIGURES, TIME_FIGURE
-from recbench.report.ranking_table import RankingTable, ranked
+from recbench.report.ranking_table import RankingTable
+from recbench.report.standings import ranked
 from recbench.report.summaries import (
     SIGNIFICANCE,
     TIME_TITLES,
@@ -53,6 +54,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         metrics=[METRICS[name] for name in metrics],
         comparisons={m.title: s for m in asked_measures(results) if (s := _pairs(results, m)).rows},
         chosen=_chosen(results),
+        tuning_metrics=dict.fromkeys(row["metric"] for row in results.tuning),
         times=_times(results),
         breakdowns={by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
         config_yaml=yaml.safe_dump(
@@ -69,15 +71,20 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
 
 def _pairs(results: Results, measure: Measure) -> Sheet:
     """Each pair with its better model first, in the order of the ranking."""
-    order = sorted(summaries_of(results), key=lambda summary: summary.loss(measure))
+    tests = paired_tests(results, measure).values()
+    paired = {test[side] for test in tests for side in ("first", "second")}
+    every = [summary for summary in summaries_of(results) if summary.name in paired]
+    order = ranked(results, every, measure)
     places = {summary.name: place for place, summary in enumerate(order)}
     rows = []
-    for test in paired_tests(results, measure).values():
+    for test in tests:
         names = [test["first"], test["second"]]
         gap, low, high = test["difference"], test["low"], test["high"]
         if (gap > 0) != measure.metric.higher_is_better:
             names.reverse()
-        lead = f"{wording.decimal(abs(gap))} ± {wording.decimal((high - low) / 2)}"
+        reach = (high - low) / 2
+        digits = max(4, wording.digits_for(max(abs(gap), reach)))
+        lead = f"{wording.decimal(abs(gap), digits)} ± {wording.decimal(reach, digits)}"
         found = "yes" if test["p_holm"] < SIGNIFICANCE else "no"
         rows.append([*names, lead, wording.p_value(test["p_holm"]), found, f"{test['users']:,}"])
     rows.sort(key=lambda row: (places[row[0]], places[row[1]]))
@@ -106,14 +113,15 @@ def _chosen(results: Results) -> Sheet:
 def _times(results: Results) -> Sheet:
     """Fastest first, saying which models no faster one matches."""
     first = asked_measures(results)[0]
-    working = [s for s in ranked(results, summaries_of(results)) if s.estimate(first).value >= 0]
+    order = [s for s in ranked(results, summaries_of(results)) if s.estimate(first).value >= 0]
+    working = [summary for summary in order if summary.value("seconds") >= 0]
     working.sort(key=lambda summary: summary.value("seconds"))
     rows = [
         [
             summary.name,
             wording.seconds(summary.value("seconds")),
-            wording.decimal(summary.estimate(first).value),
-            "yes" if all(summary.loss(first) < s.loss(first) for s in working[:place]) else "no",
+            wording.precise(summary.estimate(first).value),
+            "yes" if all(order.index(summary) < order.index(s) for s in working[:place]) else "no",
         ]
         for place, summary in enumerate(working)
     ]
@@ -122,7 +130,7 @@ def _times(results: Results) -> Sheet:
 
 def _breakdown(results: Results, by: str) -> Sheet:
     chart = by_ratings(results, by)
-    rows = [[c.name, *(wording.decimal(y.value, 3) for y in c.ys)] for c in chart.curves]
+    rows = [[c.name, *(wording.precise(y.value) for y in c.ys)] for c in chart.curves]
     counts: dict[int, int] = defaultdict(int)
     for row in results.breakdown:
         if row["by"] == by:

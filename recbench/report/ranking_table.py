@@ -2,26 +2,27 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from enum import Enum
-from math import inf, isnan
+from math import isnan
 from typing import NamedTuple
 
+from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.statistics import CONFIDENCE
 from recbench.report import wording
+from recbench.report.standings import FAIR_COVERAGE, Contest, Standing, ranked
 from recbench.report.summaries import (
     SIGNIFICANCE,
     Measure,
     Summary,
     asked_measures,
-    by_label,
-    paired_tests,
     summaries_of,
 )
-from recbench.results.tables import MAX_COMPARED, Results
+from recbench.results.tables import Results
 
 _COVERAGES = [Measure("test_coverage"), Measure("unaided_coverage")]
+_DAMPING = Measure("support_damping")
 _SHORT_TITLES = {
+    "support_damping": "Damping",
     "test_coverage": "Covered %",
     "unaided_coverage": "Unaided %",
     "coverage": "Coverage %",
@@ -31,16 +32,8 @@ _SHORT_TITLES = {
 _NOTES = {
     "test_coverage": "Covered: the share of test ratings predicted; errors count only these.",
     "unaided_coverage": "Unaided: the share predicted before the fallback.",
+    "support_damping": "Damping: lists favor items with many ratings, more so if it is high.",
 }
-
-
-class Standing(Enum):
-    """How a value compares with the best in its column, and the sign for that."""
-
-    PLAIN = ""
-    BEST = "*"
-    TIED = "†"
-    UNTESTED = "‡"
 
 
 _LEGEND = {
@@ -108,62 +101,56 @@ def ranking(results: Results) -> RankingTable:
     names = [f"{m.name}@{m.top_n}" if m.top_n else m.name for m in measures]
     return RankingTable(
         header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
-        titles=["Model", *(_SHORT_TITLES.get(m.name, m.title) for m in measures)],
+        titles=["Model", *(_SHORT_TITLES.get(m.name) or m.title for m in measures)],
         cells=[list(row) for row in zip(*columns, strict=True)],
-        remarks=" ".join(_remarks(results, measures, abridged=len(shown) < len(every))),
+        remarks=" ".join(_remarks(results, shown, measures, abridged=len(shown) < len(every))),
     )
-
-
-def ranked(results: Results, summaries: list[Summary]) -> list[Summary]:
-    """Best first. Of a long sweep, each label's best and one of its failures."""
-    measures = asked_measures(results)
-    order = sorted(summaries, key=lambda s: (s.failed, *map(s.loss, measures)))
-    if len(order) <= MAX_COMPARED:
-        return order
-    parts = ([s for s in order if s.failed == failed] for failed in (False, True))
-    return [group[0] for part in parts for group in by_label(part).values()]
 
 
 def _columns(results: Results, summaries: list[Summary]) -> list[Measure]:
     asked = asked_measures(results)
-    errors = [place for place, measure in enumerate(asked) if measure.metric.kind == "error"]
-    if errors:
-        stored = [c for c in _COVERAGES if any(c in summary.estimates for summary in summaries)]
-        asked[errors[-1] + 1 : errors[-1] + 1] = stored
+    scored = [place for place, m in enumerate(asked) if m.metric.kind in ("error", "rated")]
+    if scored:
+        aided = any(s.value("unaided_coverage") < s.value("test_coverage") for s in summaries)
+        asked[scored[-1] + 1 : scored[-1] + 1] = _COVERAGES if aided else _COVERAGES[:1]
+    of_lists = any(measure.metric.kind == "catalog" for measure in asked)
+    if of_lists and any(_damping(results, summary) for summary in summaries):
+        asked.append(_DAMPING)
     return [*dict.fromkeys(asked), Measure("fit_seconds"), Measure("predict_seconds")]
+
+
+def _damping(results: Results, summary: Summary) -> str:
+    """The `support_damping` behind a variant's lists, if there is any."""
+    config = results.manifest.config
+    if _DAMPING.name in config.tuned(summary.label):
+        return "tuned"
+    value = (config.models[summary.label] | summary.swept).get(_DAMPING.name)
+    return as_text(value) if value and not summary.ranks_only else ""
 
 
 def _cells(results: Results, summaries: list[Summary], measure: Measure) -> list[Cell]:
     estimates = [summary.estimate(measure) for summary in summaries]
+    if measure == _DAMPING:
+        return [Cell(_damping(results, summary)) for summary in summaries]
     if measure.name not in METRICS:
         return [Cell(wording.seconds(estimate.value)) for estimate in estimates]
     if measure.metric.kind == "coverage":
         return [Cell(wording.percent(estimate.value)) for estimate in estimates]
     reaches = [estimate.high - estimate.value for estimate in estimates]
     digits = wording.digits_for(min((reach for reach in reaches if reach > 0), default=0))
-    texts = [
-        " ± ".join(wording.decimal(part, digits) for part in (value, reach) if not isnan(part))
-        for (value, _, _), reach in zip(estimates, reaches, strict=True)
-    ]
-    return list(map(Cell, texts, _standings(results, summaries, measure)))
+    largest = max((estimate.value for estimate in estimates if estimate.value > 0), default=0)
+    digits = min(digits, max(4, wording.digits_for(largest) + 2))
+    texts = {
+        summary: " ± ".join(wording.decimal(x, digits) for x in (value, reach) if not isnan(x))
+        for summary, (value, _, _), reach in zip(summaries, estimates, reaches, strict=True)
+    }
+    marks = Contest(results, summaries, measure).standings()
+    return [Cell(text, marks.get(s, Standing.PLAIN)) for s, text in texts.items()]
 
 
-def _standings(results: Results, summaries: list[Summary], measure: Measure) -> Iterator[Standing]:
-    rivals = [summary for summary in summaries if summary.loss(measure) < inf]
-    best = min(summaries, key=lambda summary: summary.loss(measure))
-    tests = paired_tests(results, measure)
-    for summary in summaries:
-        if measure.metric.descriptive or len(rivals) < 2 or summary not in rivals:
-            yield Standing.PLAIN
-        elif summary.loss(measure) == best.loss(measure):
-            yield Standing.BEST
-        elif test := tests.get(frozenset((best.name, summary.name))):
-            yield Standing.PLAIN if test["p_holm"] < SIGNIFICANCE else Standing.TIED
-        else:
-            yield Standing.UNTESTED
-
-
-def _remarks(results: Results, measures: list[Measure], *, abridged: bool) -> Iterator[str]:
+def _remarks(
+    results: Results, shown: list[Summary], measures: list[Measure], *, abridged: bool
+) -> Iterator[str]:
     splits = results.manifest.protocol.splits
     over = "One split" if splits == 1 else f"Means of {splits} splits"
     yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
@@ -173,8 +160,18 @@ def _remarks(results: Results, measures: list[Measure], *, abridged: bool) -> It
         yield "Unmarked values differ significantly from the best, where a best is marked."
         if splits == 1:
             yield "With one split, that holds for these fits, and perhaps not for other seeds."
+    judged = [measure for measure in measures if measure.name in METRICS]
+    if any(Contest(results, shown, measure).skippers for measure in judged):
+        yield (
+            "Models are ranked on the ratings that both predicted. One that predicts under "
+            f"{FAIR_COVERAGE:.0%} as many as another comes after it, and is never the best."
+        )
+    if any(not s.failed and measure not in s.estimates for s in shown for measure in judged):
+        yield "A model that only ranks has no error."
     if abridged:
         yield "A swept model is shown at its best value, picked on the test set, which flatters it."
     yield from (_NOTES[measure.name] for measure in measures if measure.name in _NOTES)
     if not results.manifest.config.timing:
         yield "Times are rough."
+    if any(not s.failed and isnan(s.value("seconds")) for s in shown):
+        yield "A value that shares a fit with a larger one has no time of its own."

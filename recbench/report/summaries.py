@@ -55,6 +55,7 @@ class Summary:
     label: str
     swept: dict[str, Any]
     failed: bool
+    ranks_only: bool
     estimates: dict[Measure, Estimate] = field(default_factory=dict)
 
     @property
@@ -77,7 +78,8 @@ def summaries_of(results: Results) -> list[Summary]:
     splits = results.manifest.protocol.splits
     found: dict[str, Summary] = {}
     for row in results.summary:
-        summary = Summary(row["label"], results.swept(row), failed=row["splits"] < splits)
+        ranks_only = results.name(row) in results.manifest.rankers
+        summary = Summary(row["label"], results.swept(row), row["splits"] < splits, ranks_only)
         estimate = Estimate(*(or_nan(row[part]) for part in Estimate._fields))
         measure = Measure(row["metric"], row["top_n"])
         found.setdefault(summary.name, summary).estimates[measure] = estimate

@@ -23,6 +23,11 @@ def decimal(value: float, digits: int = 4) -> str:
     return "" if isnan(value) else f"{value:.{digits}f}"
 
 
+def precise(value: float) -> str:
+    """With four decimals, or more where a small scale needs them for three figures."""
+    return decimal(value, max(4, digits_for(value) + 1) if value > 0 else 4)
+
+
 def percent(share: float) -> str:
     """Without the sign. Only the whole is 100.0."""
     return decimal(100 * (min(share, 0.999) if share < 1 else share), 1)
@@ -37,5 +42,5 @@ def p_value(p: float) -> str:
 
 
 def digits_for(reach: float) -> int:
-    """Decimals that give an interval's half-width two figures, as far as a table has room."""
-    return min(4, max(0, 1 - floor(log10(reach)))) if reach > 0 else 4
+    """Decimals that give an interval's half-width two figures."""
+    return min(12, max(0, 1 - floor(log10(reach)))) if reach > 0 else 4

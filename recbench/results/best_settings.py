@@ -18,7 +18,7 @@ Spelling = tuple[str, ...]
 
 def best_settings(manifest: Manifest, tuning: list[Row]) -> list[BestSettings]:
     """Each tuned variant's candidate of best mean score, among those scored on every split."""
-    config, metric = manifest.config, METRICS[manifest.config.tuning.metric]
+    config, metrics = manifest.config, {row["label"]: METRICS[row["metric"]] for row in tuning}
     scores: dict[tuple[str, Spelling], dict[Spelling, list[float]]] = defaultdict(dict)
     for row in tuning:
         candidates = scores[row["label"], _spelling(row, manifest.swept[row["label"]])]
@@ -26,7 +26,7 @@ def best_settings(manifest: Manifest, tuning: list[Row]) -> list[BestSettings]:
         values.append(nan if row["value"] is None else row["value"])
     found = []
     for (label, variant), candidates in scores.items():
-        losses = {candidate: metric.loss(fmean(each)) for candidate, each in candidates.items()}
+        losses = {each: metrics[label].loss(fmean(values)) for each, values in candidates.items()}
         best = min(losses, key=losses.__getitem__)
         if losses[best] < inf:
             sweep = {name: config.models[label][name] for name in manifest.swept[label]}

@@ -1,34 +1,62 @@
 """What a reader of a run's results could easily miss."""
 
-from collections.abc import Iterator
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from math import isnan
+from statistics import fmean
 
 from recbench.config.schema import Config
-from recbench.core.table import Row, as_text
+from recbench.core.phrases import listed
+from recbench.core.table import Row
 from recbench.evaluation.answers import Holdout
+from recbench.evaluation.metrics import METRICS
 from recbench.experiment.run import Run
-from recbench.results.tables import variant_name
+from recbench.results.grid_edges import edge_advice
 
 
 def diagnostics(run: Run, summary: list[Row]) -> list[str]:
     config = run.experiment.config
-    return [*_edges(run), *_short_lists(config, run.holdouts[0]), *_popularity(config, summary)]
+    return [
+        *_blanks(run, summary),
+        *_unseen(run.holdouts),
+        *(note for variant in run.experiment.variants for note in edge_advice(run, variant)),
+        *_short_lists(config, run.holdouts[0]),
+        *_popularity(config, summary),
+    ]
 
 
-def _edges(run: Run) -> Iterator[str]:
-    """Tuned settings whose winner is the largest or smallest that was tried."""
-    for variant in run.experiment.variants:
-        winners = [trial.tuned for trial in run.winners if trial.variant is variant]
-        for name, grid in variant.tune.items():
-            if len(grid) < 2 or any(type(value) not in (int, float) for value in grid):
-                continue
-            for end, value in (("smallest", min(grid)), ("largest", max(grid))):
-                wins = sum(tuned[name] == value for tuned in winners)
-                if wins and value != 0:
-                    yield (
-                        f"{variant_name(variant.label, variant.swept)}: {name} = {as_text(value)} "
-                        f"won in {wins} of {len(winners)} splits, at the edge of its grid. "
-                        f"Try a {end[:-3]}er value."
-                    )
+def _blanks(run: Run, summary: list[Row]) -> Iterator[str]:
+    """Why a metric has no value, where no failed fit explains it."""
+    nothing_relevant = not all(holdout.relevant.any() for holdout in run.holdouts)
+    blank: dict[str, dict[str, None]] = defaultdict(dict)
+    for row in summary:
+        if row["splits"] == len(run.holdouts) and isnan(row["value"]):
+            blank[row["metric"]][row["label"]] = None
+    for name, labels in blank.items():
+        if METRICS[name].takes_top_n and not METRICS[name].descriptive and nothing_relevant:
+            cause = f"no test rating reaches the threshold, {run.experiment.threshold:g}"
+        elif name == "coverage":
+            cause = "the test users have no unseen item"
+        else:
+            cause = "nothing was listed" if METRICS[name].needs_lists else "nothing was predicted"
+        yield f"{name} is blank for {listed(list(labels))}: on some split, {cause}."
+
+
+def _unseen(holdouts: Sequence[Holdout]) -> Iterator[str]:
+    shares = {
+        "users": fmean((h.user_counts[h.users] == 0).mean() for h in holdouts),
+        "items": fmean((h.item_counts[h.test.item_counts > 0] == 0).mean() for h in holdouts),
+    }
+    ratings = {
+        "users": fmean((h.user_counts[h.test.users] == 0).mean() for h in holdouts),
+        "items": fmean((h.item_counts[h.test.items] == 0).mean() for h in holdouts),
+    }
+    for side, share in shares.items():
+        if max(share, ratings[side]) > 0.5:
+            yield (
+                f"{share:.0%} of the test {side} are unseen: they have no training rating. They "
+                f"hold {ratings[side]:.0%} of the test ratings, which measure only a cold start."
+            )
 
 
 def _short_lists(config: Config, holdout: Holdout) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """`run.json`: what a run was and which files it wrote, and the mark of a results folder."""
 
+import hashlib
 import json
 from dataclasses import dataclass
 from pathlib import Path
@@ -19,7 +20,7 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 
 
 class StoredTuning(Record, frozen=True):
-    metric: str
+    metric: str | None
     validation: float
 
 
@@ -106,6 +107,10 @@ class Manifest(Record, frozen=True):
     files: list[str]
     """The files in the folder that are recbench's own."""
     best_settings: list[BestSettings] = msgspec.field(default_factory=list)
+    rankers: list[str] = msgspec.field(default_factory=list)
+    """The variants whose scores are not ratings, to which no damping applies."""
+    checksums: dict[str, str] = msgspec.field(default_factory=dict)
+    """Of each table, so that one that was cut or edited is not taken for the run's."""
 
     @property
     def failed_fits(self) -> list[FitRecord]:
@@ -114,7 +119,8 @@ class Manifest(Record, frozen=True):
     def write(self, folder: Path) -> "Manifest":
         """Write this last, as it lists the files now in `folder`. Return what was written."""
         files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
-        written = msgspec.structs.replace(self, files=files)
+        checksums = {name: checksum(folder / name) for name in files if name.endswith(".csv")}
+        written = msgspec.structs.replace(self, files=files, checksums=checksums)
         text = json.dumps(msgspec.to_builtins(written), indent=1, ensure_ascii=False)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
         return written
@@ -135,6 +141,15 @@ class Manifest(Record, frozen=True):
             raise InputError(
                 f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
             ) from None
+
+
+def checksum(table: Path) -> str:
+    """The same whichever line ends the file has, since Git and editors change those."""
+    digest = hashlib.sha256()
+    with table.open(encoding="utf-8-sig", errors="replace") as file:
+        while text := file.read(2**20):
+            digest.update(text.encode())
+    return digest.hexdigest()
 
 
 def is_results(path: Path) -> bool:

@@ -16,7 +16,7 @@ from recbench.experiment.run import Run
 from recbench.kernels import BUILD
 from recbench.results.diagnostics import diagnostics
 from recbench.results.manifest import Manifest, SourceRecord
-from recbench.results.tables import Results
+from recbench.results.tables import Results, variant_name
 from recbench.results.tabulation import tables_of
 
 PACKAGES = ("recbench", "numpy", "scipy")
@@ -24,6 +24,7 @@ PACKAGES = ("recbench", "numpy", "scipy")
 
 def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Results:
     experiment, config, tables = run.experiment, run.experiment.config, tables_of(run)
+    variants = experiment.variants
     manifest = {
         "format": FORMAT,
         "name": experiment.source.stem,
@@ -50,5 +51,6 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
         "fits": [run.describe(fit) | {"error": run.errors.get(fit)} for fit in run.plan.fits],
         "source": source,
         "files": [],
+        "rankers": [variant_name(v.label, v.swept) for v in variants if run.ranks_only(v)],
     }
     return Results.of(msgspec.convert(manifest, Manifest), tables)

@@ -1,8 +1,11 @@
 """A run's results, and their stored form: the manifest and a CSV file per table."""
 
+from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from math import isclose
 from pathlib import Path
+from statistics import fmean
 from typing import Any
 
 import msgspec
@@ -12,7 +15,7 @@ from recbench.core.formats import FORMAT
 from recbench.core.table import Row, Table, as_text, from_text, read_csv
 from recbench.evaluation.metrics import METRICS
 from recbench.results.best_settings import best_settings
-from recbench.results.manifest import Manifest
+from recbench.results.manifest import Manifest, checksum
 
 MAX_COMPARED = 24
 """With more variants than this, only the models that sweep nothing are compared in pairs."""
@@ -27,7 +30,7 @@ COLUMNS = {
     "comparisons": "top_n metric first second difference low high p_value p_holm users",
     "breakdown": "label model * by from to count mae rmse",
 }
-TEXT_COLUMNS = {"label", "model", "metric", "first", "second", "by"}
+TEXT_COLUMNS = {"label", "model", "metric", "first", "second", "by", "user", "item"}
 NUMBER_COLUMNS = {"value", "low", "high", "count", "splits", "fit_seconds", "predict_seconds"}
 ALWAYS_WRITTEN = ("metrics", "timings", "summary")
 
@@ -92,8 +95,16 @@ class Results:
         folder, manifest = Path(folder), Manifest.read(Path(folder))
         stored = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
         results = cls(manifest, **{name: _read_table(folder, name, manifest) for name in stored})
-        # Format 1 lacks only the best settings, which follow from its tuning table.
-        return results._with_best_settings() if manifest.format == 1 else results
+        return results._from_format_1(folder) if manifest.format == 1 else results
+
+    def _from_format_1(self, folder: Path) -> "Results":
+        """What format 1 does not store follows from its tables, once they are seen to agree."""
+        _require_agreement(self, folder)
+        errors = {self.name(row) for row in self.summary if METRICS[row["metric"]].kind == "error"}
+        names = {self.name(row): row["model"] for row in self.summary}
+        rankers = [n for n in names if names[n] == "popularity" or (errors and n not in errors)]
+        manifest = msgspec.structs.replace(self.manifest, rankers=rankers)
+        return replace(self, manifest=manifest)._with_best_settings()
 
     def _with_best_settings(self) -> "Results":
         best = best_settings(self.manifest, self.tuning)
@@ -118,6 +129,7 @@ def _read_table(folder: Path, table: str, manifest: Manifest) -> list[Row]:
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
             rows = [{name: _cell(name, row[name]) for name in columns} for row in read_csv(file)]
+        is_intact = manifest.format == 1 or checksum(path) == manifest.checksums.get(path.name)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Run again.") from None
     except (KeyError, ValueError, AttributeError):
@@ -131,4 +143,32 @@ def _read_table(folder: Path, table: str, manifest: Manifest) -> list[Row]:
                     f"{path}, line {line}: '{cell}' is not a valid {column}. "
                     "Restore the file, or run its config again."
                 )
+    if not is_intact:
+        raise _damaged(path)
     return rows
+
+
+def _require_agreement(results: Results, folder: Path) -> None:
+    """Each row of the summary should be the mean of its splits, and no split should lack one."""
+    values = defaultdict(list)
+    for row in results.metrics:
+        values[results.name(row), row["top_n"], row["metric"]].append(row["value"])
+    for row in results.summary:
+        splits = values.pop((results.name(row), row["top_n"], row["metric"]), [])
+        whole = len(splits) == results.manifest.protocol.splits and None not in splits
+        agrees = (
+            row["value"] is not None and isclose(fmean(splits), row["value"], rel_tol=1e-6)
+            if whole
+            else row["value"] is None
+        )
+        if len(splits) != row["splits"] or not agrees:
+            raise _damaged(folder / "summary.csv")
+    if values:
+        raise _damaged(folder / "summary.csv")
+
+
+def _damaged(table: Path) -> InputError:
+    return InputError(
+        f"{table.parent}: these results are damaged. {table.name} has been cut or edited, or "
+        "disagrees with another table. Restore the folder, or run its config again."
+    )

@@ -126,7 +126,7 @@ def _tuning(run: Run) -> Iterator[Row]:
                 **trial.variant.columns,
                 **trial.tuned,
                 "split": trial.fold.split,
-                "metric": run.experiment.config.tuning.metric,
+                "metric": trial.variant.metric.name,
                 "value": run.validation_scores.get(trial),
                 "chosen": trial in winners,
             }

@@ -1,5 +1,7 @@
 """The parts that add up to one prediction."""
 
+from math import isnan
+
 from recbench.contract.recommender import Recommender, own_name
 from recbench.contract.scoring import clipped, score_pairs
 from recbench.core.table import Row, Table
@@ -19,8 +21,7 @@ def explanation(model: Recommender, user_id: object, item_id: object) -> Table:
         with serial_blas:
             rows = list(model.parts(user, item))
     else:
-        fallback = model.settings.fallback
-        part = "the model abstains" if fallback == "none" else f"fallback: {fallback}"
+        part = "the model abstains" if isnan(score) else f"fallback: {model.settings.fallback}"
         rows = [{"part": part, "contribution": score}]
     # A subclass may score otherwise than the parts that it inherits.
     rows += _remainder(f"the rest of {own_name(type(model))}", score, rows)

@@ -1,5 +1,7 @@
 """From the ids that users give to indices, and back to titles."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import ArrayLike
 
@@ -23,8 +25,11 @@ def known_indices(ids: Ids, side: Side, wanted: ArrayLike) -> Indices:
     return found
 
 
-def known_index(ids: Ids, side: Side, wanted: object) -> int:
-    return int(known_indices(ids, side, np.array([wanted]))[0])
+def known_index(ids: Ids, side: Side, wanted: Any) -> int:
+    found = known_indices(ids, side, wanted)
+    if len(found) > 1:
+        raise InputError(f"give one {side}, not {len(found):,}.")
+    return int(found[0])
 
 
 def unknown_ids(wanted: ArrayLike, found: Indices) -> Texts:

@@ -10,7 +10,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from recbench.contract.biases import Biases
-from recbench.contract.recommender import Recommender
+from recbench.contract.recommender import Column, Recommender
 from recbench.contract.training import learned
 from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
@@ -28,7 +28,7 @@ CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple}
 
 
 def write_model(model: Recommender, path: Path) -> None:
-    writer = _Writer()
+    writer = _Writer(model.needs)
     root = writer.add(model)
     outline = json.dumps({"format": FORMAT, "root": root, "objects": writer.objects})
     arrays: dict[str, Any] = {"outline": np.frombuffer(outline.encode(), np.uint8)}
@@ -67,7 +67,8 @@ def is_model_file(path: Path) -> bool:
 class _Writer:
     """Lists each object once, after the objects that it refers to by position."""
 
-    def __init__(self) -> None:
+    def __init__(self, needs: frozenset[Column]) -> None:
+        self._needs = needs
         self.objects: list[tuple[str, Any]] = []
         self.arrays: dict[str, Any] = {}
         self._seen: dict[int, tuple[int, Any]] = {}
@@ -79,6 +80,8 @@ class _Writer:
         return self._seen[id(value)][0]
 
     def _outline(self, value: Any) -> tuple[str, Any]:
+        if isinstance(value, Interactions):
+            value = _trimmed(value, self._needs)
         kind = type(value).__name__
         if isinstance(value, np.ndarray) and value.dtype == object:
             return "texts", value.tolist()
@@ -109,11 +112,30 @@ class _Writer:
         )
 
 
+def _trimmed(data: Interactions, needs: frozenset[Column]) -> Interactions:
+    """Without what the model does not need, and the notes on reading, which may name people."""
+    changes: dict[str, Any] = {"times": data.times if "times" in needs else None}
+    for side in ("user", "item"):
+        if f"{side}_features" not in needs:
+            changes[f"{side}_info"] = SideInfo(getattr(data, f"{side}_info").titles)
+    data = dataclasses.replace(
+        data, **changes, origin=Origin(data.origin.name, data.origin.synthetic)
+    )
+    if "values" in needs:
+        return data
+    columns = {field.name: getattr(data, field.name) for field in dataclasses.fields(Interactions)}
+    columns["values"] = None
+    return Interactions(**columns)
+
+
 def _migrate_format_1(objects: list[tuple[str, Any]]) -> None:
-    """Attribute names are part of the format, and one has changed."""
+    """One attribute has a new name, and two settings whose defaults were stored are now unset."""
     for kind, content in objects:
         if kind == "model":
             content["state"]["served_history"] = content["state"].pop("profiles")
+            for setting, former_default in (("fallback", "none"), ("support_damping", 20)):
+                if content["description"][setting] == former_default:
+                    content["description"][setting] = None
 
 
 def _rebuild(

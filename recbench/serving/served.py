@@ -16,7 +16,7 @@ from recbench.serving import model_files
 from recbench.serving.explanations import explanation
 from recbench.serving.lists import recommendations
 from recbench.serving.predictions import predictions
-from recbench.serving.similar import nearest
+from recbench.serving.similar import By, nearest
 
 
 class Served(Recommender[Data]):
@@ -45,8 +45,9 @@ class Served(Recommender[Data]):
     ) -> Table:
         """The best `n` unseen items for each of `users`, or for all users if none is given.
 
-        The table has a row per listed item, with `user`, `rank`, `item`, `score`, and `title` if
-        the data has titles. Scores below `min_score` are left out.
+        The table has a row per listed item, with `user`, `rank`, `item`, the `score` that orders
+        the list, a model of ratings' `prediction`, and any `title`. Rows whose prediction, or
+        else score, is below `min_score` are left out.
 
             model.recommend([1, 2], n=5).item
         """
@@ -65,24 +66,27 @@ class Served(Recommender[Data]):
 
             model.fold_in(newcomers).recommend(n=5)
         """
-        if ratings.item_ids is not self._fitted.train.item_ids:
-            ratings = as_newcomers(ratings, self.train)
-        return training.folded_in(self, ratings)
+        training.require_kind(self._fitted, ratings)
+        return training.folded_in(self, as_newcomers(ratings, self.train))
 
-    def similar_items(self, item: object, n: int = 10) -> Table:
-        """The `n` nearest items: `rank`, `item`, a `distance` or `similarity`, and any `title`."""
-        return nearest(self._fitted, "item", item, n)
+    def similar_items(self, item: ArrayLike, n: int = 10, by: By = "similarity") -> Table:
+        """The `n` items nearest to one item, or to each of several.
 
-    def similar_users(self, user: object, n: int = 10) -> Table:
+        The table has `of` (the item asked about), `rank`, `item`, `similarity` and any `title`.
+        With `by="distance"`, a factor model gives the Euclidean `distance` between factors.
+        """
+        return nearest(self._fitted, "item", item, n, by)
+
+    def similar_users(self, user: ArrayLike, n: int = 10, by: By = "similarity") -> Table:
         """`similar_items`, for users."""
-        return nearest(self._fitted, "user", user, n)
+        return nearest(self._fitted, "user", user, n, by)
 
     def explain(self, user: object, item: object) -> Table:
         """A row for each `part` of one prediction, with its `contribution`, and last their sum."""
         return explanation(self._fitted, user, item)
 
     def save(self, path: str | Path) -> None:
-        """Write the model, with its training ratings, for `recbench.load_model`."""
+        """Write the model, with what it `needs` of its training data, for `load_model`."""
         model_files.write_model(self._fitted, Path(path))
 
     @property

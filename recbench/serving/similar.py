@@ -1,33 +1,51 @@
-"""The users, or the items, that are nearest to one of them."""
+"""The users, or the items, that are nearest to some of them."""
+
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recbench.contract.recommender import Recommender, Side
+from recbench.core.arrays import Floats, Indices, Offsets
+from recbench.core.errors import InputError
+from recbench.core.phrases import suggestion
 from recbench.core.table import Table
 from recbench.core.threads import serial_blas
 from recbench.serving.lists import require_length
-from recbench.serving.lookup import known_index, titles
+from recbench.serving.lookup import known_indices, titles
+
+By: TypeAlias = Literal["similarity", "distance"]
 
 WELL_KNOWN = 20
 """With fewer ratings than this, a user or item is near others mostly by chance."""
 
 
-def nearest(model: Recommender, side: Side, wanted: object, n: int) -> Table:
+def nearest(model: Recommender, side: Side, wanted: ArrayLike, n: int, by: By) -> Table:
     require_length(n)
+    if by not in get_args(By):
+        raise InputError(f"by: there is no measure '{by}'. {suggestion(by, get_args(By))}")
     if side == "user":
         history = model.served_history
         ids, counts, info = history.user_ids, history.user_counts, history.user_info
     else:
         ids, counts, info = model.train.item_ids, model.train.item_counts, model.train.item_info
-    index = known_index(ids, side, wanted)
-    with serial_blas:
-        measure, values = model.closeness(side, index)
-    eligible = ~np.isnan(values) & (counts > 0)
+    closeness, tables = model.distances if by == "distance" else model.closeness, []
+    for index in known_indices(ids, side, wanted).tolist():
+        with serial_blas:
+            measure, values = closeness(side, index)
+        others = _best(values if measure == "distance" else -values, counts, index, n)
+        found = {"rank": np.arange(1, len(others) + 1), side: ids.labels[others]}
+        source = ids.labels[np.full(len(others), index)]
+        tables.append(
+            Table({"of": source, **found, measure: values[others]} | titles(info, others))
+        )
+    return Table.joined(tables)
+
+
+def _best(farness: Floats, counts: Offsets, index: int, n: int) -> Indices:
+    eligible = ~np.isnan(farness) & (counts > 0)
     eligible[index] = False
     if np.count_nonzero(eligible & (counts >= WELL_KNOWN)) >= n:
         eligible &= counts >= WELL_KNOWN
     others = np.flatnonzero(eligible).astype(np.int32)
-    farness = values[others] if measure == "distance" else -values[others]
-    others = others[np.argsort(farness, kind="stable")[:n]]
-    found = {"rank": np.arange(1, len(others) + 1), side: ids.labels[others]}
-    return Table({**found, measure: values[others], **titles(info, others)})
+    return others[np.argsort(farness[others], kind="stable")[:n]]

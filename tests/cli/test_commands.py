@@ -32,7 +32,7 @@ def test_help_imports_nothing_heavy():
 
 def test_run_prints_csv_in_a_pipe_and_keeps_quiet_if_asked(workdir):
     done = cli("run", write_config(workdir), write_config(workdir, "second", seed=1), "--quiet")
-    assert [row["config"] for row in csv_rows(done.stdout)] == ["study"] * 3 + ["second"] * 3
+    assert [row["config"] for row in csv_rows(done.stdout)] == ["study"] * 4 + ["second"] * 4
     assert done.stderr == ""
 
 
@@ -94,11 +94,11 @@ def test_predict_keeps_the_order_and_names_unknown_ids(trained, workdir):
 
 def test_recommend(trained, workdir):
     rows = csv_rows(cli("recommend", "m.npz", "--user", 7, "-n", 3).stdout)
-    assert list(rows[0]) == ["user", "rank", "item", "score", "title"]
+    assert list(rows[0]) == ["user", "rank", "item", "score", "prediction", "title"]
     assert [row["item"] for row in rows] == list(trained.recommend(7, n=3).item)
     assert rows[0]["title"].startswith("'=Film")
     everyone = csv_rows(cli("recommend", "m.npz", "--all", "--min-score", 3.3).stdout)
-    assert len(everyone) == (trained.recommend().score >= 3.3).sum() > 0
+    assert len(everyone) == (trained.recommend().prediction >= 3.3).sum() > 0
     (workdir / "new.csv").write_text("item,rating\n1,5\n2,1\nnothing,3\n")
     done = cli("recommend", "m.npz", "--ratings", "new.csv", "-n", 99)
     assert (len(csv_rows(done.stdout)), "nothing" in done.stderr) == (38, True)
@@ -201,3 +201,9 @@ def test_mistakes_in_a_plugin(workdir, body, status, message):
     )
     config = write_config(workdir, models={"M": "m"})
     assert message in cli("run", config, "--plugin", "mine.py", status=status).stderr
+
+
+def test_clusters_names_its_own_limit_and_not_memory(workdir):
+    (workdir / "many.csv").write_text("".join(f"{n},{n % 9},{1 + n % 5}\n" for n in range(200_000)))
+    said = cli("train", "many.csv", "--model", "clusters", "--out", "m.npz", status=2).stderr
+    assert "at most 20,000 users" in said

@@ -11,6 +11,7 @@ import recbench
 from recbench.contract.rating_predictor import predicts_ratings
 from recbench.contract.scoring import score_pairs
 from recbench.contract.training import fit_by_epoch
+from recbench.core.threads import budget
 from recbench.data.pairs import Pairs
 from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
@@ -27,6 +28,15 @@ VARIANTS = [
     {"model": "clusters", "rounds": 2},
     {"model": "ensemble", "members": ["als"], "repeats": 2},
 ]
+PIECE_SIZES = {
+    "contract.top_n.TILE_CELLS": 100,
+    "contract.top_n.WIDEST_TILE": 16,
+    "models.factor_scorer.PAIRS_PER_PIECE": 300,
+    "models.factorization.biased_mf.RATINGS_PER_TILE": 50,
+    "models.factorization.funk_schedule.RATINGS_PER_STAGE": 200,
+    "models.factorization.ridge.PRODUCTS_PER_PIECE": 1,
+    "models.neighbors.aggregation.SIMILARITIES_PER_BLOCK": 1,
+}
 DESCRIPTIONS = [{"model": name} for name in BUILT_IN] + VARIANTS
 
 
@@ -42,11 +52,23 @@ def ratings():
     return whole.select((whole.users > 0) & (whole.items > 0))
 
 
-def test_same_seed_same_numbers_with_any_threads(new, ratings):
+def test_same_seed_same_numbers_with_any_threads(new, ratings, monkeypatch):
+    # Pieces this small cut even these few ratings into many, so that a race could show.
+    for name, size in PIECE_SIZES.items():
+        monkeypatch.setattr(f"recbench.{name}", size)
+    borrowed, borrow = [], budget.borrow
+    monkeypatch.setattr(budget, "borrow", lambda *n: borrowed.append(got := borrow(*n)) or got)
+
+    def given_by(model):
+        return all_scores(model), model.recommend().rows()
+
     with recbench.threads(1):
-        first = all_scores(new().fit(ratings, seed=3))
+        scores, lists = given_by(new().fit(ratings, seed=3))
     with recbench.threads(4):
-        assert_array_equal(all_scores(new(seed=3).fit(ratings)), first)
+        threaded = given_by(new(seed=3).fit(ratings))
+    assert any(borrowed)
+    assert_array_equal(threaded[0], scores)
+    assert threaded[1] == lists
 
 
 def test_a_refit_forgets_the_first_fit(new, ratings):
@@ -99,7 +121,7 @@ def test_saved_and_loaded_it_answers_alike(new, ratings, tmp_path):
 
 
 def test_lists_hold_the_best_unseen_predictions(new, ratings):
-    model = new(support_damping=0).fit(ratings)
+    model = new(support_damping=0, fallback=new().settings.fallback or "none").fit(ratings)
     scores = score_pairs(model, Pairs(*all_pairs(ratings))).scores.reshape(60, 40)
     scores[~np.isnan(to_matrix(ratings))] = np.nan
     lists = model.recommend(n=40)

@@ -78,3 +78,38 @@ def test_models_are_compared_on_the_ratings_that_both_predicted():
     )
     found = paired(METRICS["mae"], None, [shy.shared_with(bold)], [bold.shared_with(shy)])
     assert (found.difference, found.p_value, found.users) == (0, 1, 3)
+
+
+def uneven_users(rng):
+    """Test ratings whose users have from one to over a hundred."""
+    counts = np.minimum(rng.lognormal(2, 1.1, 400).astype(int) + 1, 150)
+    return from_matrix(np.where(np.arange(150) < counts[:, None], 0.0, np.nan), (-50, 50))
+
+
+@pytest.mark.parametrize("name", ["mae", "rmse", "user_mae"])
+@pytest.mark.parametrize("seed", range(3))
+def test_the_paired_interval_matches_a_bootstrap_over_users(name, seed):
+    rng, metric = np.random.default_rng(seed), METRICS[name]
+    data = uneven_users(rng)
+    errors = rng.normal(0, 0.8, len(data)) + rng.normal(0, 0.4, 400)[data.users]
+    worse = 1.1 * errors + rng.normal(0, 0.1, len(data))
+    found = paired(metric, None, [answers(data, errors)], [answers(data, worse)])
+
+    def resampled(errors, drawn):
+        sums = np.bincount(data.users, np.abs(errors) ** (1 + (name == "rmse")))
+        if name == "user_mae":
+            return (sums / data.user_counts)[drawn].mean(axis=1)
+        means = sums[drawn].sum(axis=1) / data.user_counts[drawn].sum(axis=1)
+        return np.sqrt(means) if name == "rmse" else means
+
+    drawn = rng.integers(400, size=(4000, 400))
+    low, high = np.quantile(resampled(errors, drawn) - resampled(worse, drawn), [0.025, 0.975])
+    assert found.high - found.low == approx(high - low, rel=0.06)
+    assert found.low + found.high == approx(low + high, abs=0.2 * (high - low))
+
+
+def test_errors_that_are_all_a_tenth_larger_leave_no_doubt():
+    data = uneven_users(rng := np.random.default_rng(0))
+    errors = rng.random(len(data))
+    found = paired(METRICS["mae"], None, [answers(data, errors + 0.1)], [answers(data, errors)])
+    assert (found.low, found.high, found.p_value) == approx((0.1, 0.1, 0))

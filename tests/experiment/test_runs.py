@@ -41,12 +41,12 @@ def test_the_tables(workdir):
     assert (folder / "metrics.csv").read_text().splitlines()[0] == (
         "label,model,split,k,factors,top_n,metric,value,count"
     )
-    assert len(results.metrics) == 5 * 2 * 4
+    assert len(results.metrics) == 5 * 2 * 5
     assert results == recbench.Results.read(folder)
     assert sorted(contents(folder)) == results.manifest.files
     predictions = csv_rows((folder / "predictions.csv").read_text())
     assert len(predictions) == 5 * results.manifest.data.ratings
-    mine = [p for p in predictions if (p["k"], p["split"]) == ("2", "1") and p["prediction"]]
+    mine = [p for p in predictions if (p["k"], p["split"]) == ("2", "1")]
     [row] = [r for r in results.metrics if (r["k"], r["split"], r["metric"]) == (2, 1, "mae")]
     errors = [abs(float(p["rating"]) - float(p["prediction"])) for p in mine]
     assert (row["value"], row["count"]) == (approx(np.mean(errors)), len(errors))
@@ -84,7 +84,7 @@ def test_numbers_depend_on_neither_threads_nor_other_models_nor_labels(workdir):
     recbench.run(config, jobs=3, fresh=True)
     assert stored.read_bytes() == first
     alone = recbench.run(write_config(workdir, models={"Other": MODELS["MF"]}), fresh=True)
-    assert [r["value"] for r in alone.metrics] == [r["value"] for r in whole.metrics[-6:]]
+    assert [r["value"] for r in alone.metrics] == [r["value"] for r in whole.metrics[-8:]]
 
 
 def test_a_rerun_does_only_what_is_new(workdir):
@@ -324,3 +324,11 @@ def test_a_win_for_popularity_is_pointed_out():
     config = {"dataset": "synthetic-100k", "split": "random", "metrics": ["rmse", "catalog_ndcg"]}
     [note] = recbench.run(config | {"models": models}).manifest.notes
     assert "most rated items beats every model on catalog_ndcg" in note
+
+
+def test_results_are_not_replaced_by_those_of_other_ratings(tmp_path):
+    config = {"split": "random", "models": {"B": "baseline"}, "figures": {}}
+    for _ in range(2):
+        recbench.run(config | {"dataset": made_up()}, out=tmp_path)
+    with pytest.raises(InputError, match="another config"):
+        recbench.run(config | {"dataset": made_up(seed=1)}, out=tmp_path)

@@ -197,11 +197,11 @@ def test_votes_with_more_neighbors_than_one_word_of_marks(monkeypatch):
     assert_allclose(all_scores(model), twin, atol=1e-8)
 
 
-@pytest.mark.parametrize("tile", [(7, 100), (60, 9)])
+@pytest.mark.parametrize("tile", [(7, 300), (60, 9)])
 @pytest.mark.parametrize(("n", "damping"), [(1, 0), (10, 20), (500, 0)])
 def test_top_lists(tile, n, damping):
-    ratings, rng = made_up(items=100), np.random.default_rng(0)
-    scores = np.where(rng.random((60, 100)) < 0.1, np.nan, rng.integers(0, 9, (60, 100)))
+    ratings, rng = made_up(items=300), np.random.default_rng(0)
+    scores = np.where(rng.random((60, 300)) < 0.1, np.nan, rng.integers(0, 9, (60, 300)))
 
     class Tiled(PairScorer):
         def tile_shape(self, n_users, cells):

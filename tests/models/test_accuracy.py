@@ -37,6 +37,7 @@ def test_moyas_course_notes(scores, real, data_dir):
 
 def test_cf4j(scores):
     knn = {"model": "user-knn", "neighborhood": "fixed", "k": [50, 100, 200, 400]}
+    knn["fallback"] = "none"
     models = {name: knn | {"similarity": name} for name in ("pearson", "jmsd")}
     found = scores("ml-1m", "block", models, ["user_mae"])
     assert found[:4] == approx([0.913, 0.889, 0.859, 0.815], abs=0.04)

@@ -1,10 +1,14 @@
 """Averaging models."""
 
+import time
+
 import numpy as np
+import pytest
 from numpy.testing import assert_allclose
 from support import all_scores, made_up
 
 import recbench
+from recbench import InputError
 
 DATA = made_up()
 
@@ -18,3 +22,20 @@ def test_an_ensemble_averages_those_who_answer():
     )
     first, second = recbench.Ensemble(members=["biased-mf"], repeats=2).fit(DATA).members
     assert (first.user_factors != second.user_factors).all()
+
+
+@pytest.mark.parametrize(("depth", "repeats"), [(5, 100), (3, 30)])
+def test_nested_ensembles_past_the_limit_are_refused(depth, repeats):
+    model = "baseline"
+    for _ in range(depth - 1):
+        model = {"model": "ensemble", "members": [model], "repeats": repeats}
+    with pytest.raises(InputError, match="limit is 10,000"):
+        recbench.Ensemble(members=[model], repeats=repeats)
+
+
+def test_deeply_nested_ensembles_are_checked_once_a_level():
+    model, began = "baseline", time.process_time()
+    for _ in range(25):
+        model = {"model": "ensemble", "members": [model]}
+    assert len(recbench.Ensemble(members=[model]).fit(DATA).recommend(1).item) == 10
+    assert time.process_time() - began < 20

@@ -46,7 +46,8 @@ def test_a_value_comes_with_half_its_interval(mixed):
 def test_marks_follow_the_corrected_p_value(mixed, p_holm, mark):
     summary_row(mixed.results, "Biases", "rmse").update(value=0.1, low=0.08, high=0.12)
     for row in mixed.results.comparisons:
-        row.update(p_value=0.0, p_holm=p_holm)
+        lead = {row["first"]: -1, row["second"]: 1}.get("Biases", row["difference"])
+        row.update(difference=lead, p_value=0.0, p_holm=p_holm)
     table = ranking(mixed.results)
     rows = rows_by_model(table)
     assert rows["Biases"]["rmse"] == "0.100 ± 0.020*"

@@ -17,7 +17,7 @@ def diff(mixed, store, command, tmp_path):
 
 
 def first(results, metric):
-    return next(row for row in results.metrics if row["metric"] == metric)
+    return next(r for r in results.metrics if (r["label"], r["metric"]) == ("Biases", metric))
 
 
 def moving(metric, by):

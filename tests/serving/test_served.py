@@ -14,7 +14,7 @@ DATA = made_up()
 def test_similar_items_prefers_those_with_twenty_ratings():
     model = recbench.ALS().fit(DATA)
     assert (DATA.item_counts < 20).any()
-    nearest = model.similar_items(3, n=25)
+    nearest = model.similar_items(3, n=25, by="distance")
     assert (DATA.item_counts[nearest.item.astype(int)] >= 20).all()
     gaps = model.item_factors[nearest.item.astype(int)] - model.item_factors[3]
     assert_allclose(nearest.distance, np.sort(np.linalg.norm(gaps, axis=1)), rtol=1e-5)

@@ -13,6 +13,7 @@ class Popularity(ListModel[Interactions]):
     """Ranks items by their number of ratings, the same for everyone. Predicts no ratings."""
 
     name = "popularity"
+    needs = frozenset()
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         self.counts = train.item_counts.astype(np.float64)

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Literal
 
 import numpy as np
@@ -63,6 +63,7 @@ class FunkSVD(FactorModel):
         min_epochs: int = Field(default=100, ge=0, description="Epochs before `stop_change` acts")
 
     settings: Settings
+    _factor_log: Sequence[Row] = ()
 
     @property
     def nests(self) -> str | None:
@@ -82,7 +83,7 @@ class FunkSVD(FactorModel):
         p, q = self.start(rng)
         if not self.settings.residual_cache:  # rows of all factors, for the dot products
             p, q = np.asfortranarray(p), np.asfortranarray(q)
-        self._factor_log: list[Row] = []
+        self._factor_log = log = list[Row]()
         kept, largest = 0, 0.0
         while kept < self.settings.factors:
             began = time.perf_counter()
@@ -90,9 +91,7 @@ class FunkSVD(FactorModel):
             largest = max(largest, singular)
             keep = singular >= self.settings.stop_singular * largest
             report = {"factor": kept + 1, "epochs_run": epochs, "singular_value": singular}
-            self._factor_log.append(
-                {**report, "kept": keep, "seconds": time.perf_counter() - began}
-            )
+            log.append({**report, "kept": keep, "seconds": time.perf_counter() - began})
             if not keep:
                 break
             kept += 1

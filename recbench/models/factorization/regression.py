@@ -7,6 +7,7 @@ from pydantic import Field
 
 from recbench.contract import settings
 from recbench.contract.biases import Biases
+from recbench.contract.recommender import Column
 from recbench.core.arrays import Mask, Singles
 from recbench.core.errors import InputError, SettingError
 from recbench.data.ratings import Ratings
@@ -30,6 +31,11 @@ class Regression(FactorModel):
         intercept: bool = Field(default=True, description="Add a constant that is not penalized")
 
     settings: Settings
+
+    @property
+    def needs(self) -> frozenset[Column]:
+        of_items = self.settings.known == "items"
+        return frozenset(["values", "item_features" if of_items else "user_features"])
 
     def check(self, data: Ratings) -> None:
         if self._info(data).features is None:

@@ -12,6 +12,7 @@ from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 from recbench.models.factors import FactorModel
 
+PRODUCTS_PER_PIECE = 2**27
 BATCH_BYTES = 24_000
 """Feature rows are gathered into a batch that stays in the first-level cache."""
 
@@ -52,7 +53,7 @@ def solve_ridge(
         loops.solve_ridge(rows, padded, offsets, prior, scales[users], scratch, solutions[users])
 
     work = starts + size * np.arange(len(starts))  # a solve costs as much as `size` ratings
-    parallel_map(solve, blocks(work, max(size, 2**27 // width**2)))
+    parallel_map(solve, blocks(work, max(size, PRODUCTS_PER_PIECE // width**2)))
     return solutions
 
 

@@ -33,9 +33,9 @@ class TruncatedSVD(FactorModel):
     settings: Settings
 
     @property
-    def damping(self) -> float:
-        """Zeros already sink the items with few ratings, which damping would lift again."""
-        return 0 if self.settings.fill == "zero" else super().damping
+    def usual_damping(self) -> float:
+        """Zeros already sink the items with few ratings."""
+        return 0 if self.settings.fill == "zero" else super().usual_damping
 
     @property
     def cold_items(self) -> Mask:

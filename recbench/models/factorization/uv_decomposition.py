@@ -70,10 +70,10 @@ class UVDecomposition(FactorModel):
                 break
 
     @property
-    def list_ceiling(self) -> float | None:
+    def list_ceiling(self) -> float:
         """With no penalty, an item of one rating can score 900, which no damping would tame."""
         low, high = self.train.scale
-        return high + (high - low) / 4 if self.damping else None
+        return high + (high - low) / 4
 
     def adopt(self, newcomers: Ratings) -> None:
         fold_in_normalized(self, self.settings.normalize, newcomers, penalty=0)

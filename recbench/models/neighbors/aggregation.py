@@ -14,7 +14,7 @@ from recbench.contract import settings
 from recbench.core.arrays import Floats, Indices, Offsets, blocks, offsets
 from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
-from recbench.data.scale import lowest_relevant
+from recbench.data.scale import Scale, lowest_relevant, with_slack
 from recbench.kernels import loops
 from recbench.kernels.arguments import SparseRows, VoteRule
 
@@ -34,11 +34,15 @@ class NeighborSettings(settings.Settings):
         description="Lowest rating that counts as liked; unset, three quarters up the scale",
     )
 
+    def liked_from(self, scale: Scale) -> float:
+        return with_slack(lowest_relevant(self.relevant, scale), scale)
+
 
 class SimilaritySource(Protocol):
     """Where similarities, from -1 to 1, come from."""
 
-    is_own_pool: bool
+    selves: Indices
+    """Where each user is in the pool, or -1. Nobody is their own neighbor."""
     pool_size: int
     most_neighbors: Offsets
 
@@ -57,8 +61,7 @@ def best_first(
     index_bits = source.pool_size.bit_length()
     grid = 2.0 ** min(40, 61 - index_bits)
     ends, keys = np.zeros_like(found.starts), np.empty(len(found.columns) + 1, dtype=np.int64)
-    selves = users if source.is_own_pool else np.full_like(users, -1)
-    loops.pack_neighbors(found, selves, positive, grid, index_bits, ends, keys)
+    loops.pack_neighbors(found, source.selves[users], positive, grid, index_bits, ends, keys)
     rows = np.split(keys[: ends[-1]], ends[1:-1])
     for row in rows:
         row.sort()
@@ -106,8 +109,7 @@ class NeighborAggregation:
     def values(self, ratings: Floats, voters: Indices) -> Floats:
         """What each of these voters' ratings contributes before it is weighted."""
         if self.settings.aggregation == "votes":
-            liked = ratings >= lowest_relevant(self.settings.relevant, self.voters.scale)
-            return liked.astype(np.float64)
+            return (ratings >= self.settings.liked_from(self.voters.scale)).astype(np.float64)
         return ratings - self._voter_means.take(voters) if self._centered else ratings
 
     def weights(self, similarities: Floats) -> Floats:

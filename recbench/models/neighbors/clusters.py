@@ -11,7 +11,7 @@ from recbench.core.arrays import Floats, Indices, Reals, offsets, slices
 from recbench.core.errors import InputError
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
-from recbench.data.ids import Ids
+from recbench.data.ids import UNKNOWN, Ids
 from recbench.data.interactions import ABSENT
 from recbench.data.pairs import Pairs, pair_keys
 from recbench.data.ratings import Ratings
@@ -64,6 +64,7 @@ class Clusters(Model):
         source = Similarities(
             CENTERED_COSINE, merge_items(newcomers, self.item_clusters), self.filler.train
         )
+        source.selves.fill(UNKNOWN)  # the pool holds clusters, whatever ids they have
         self.user_clusters = np.full(newcomers.n_users, NO_CLUSTER, dtype=np.int32)
         everyone = np.arange(newcomers.n_users, dtype=np.int32)
         for part in slices(len(everyone), 64):

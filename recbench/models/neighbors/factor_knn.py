@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from pydantic import Field, field_validator
 
-from recbench.contract.recommender import Side
+from recbench.contract.recommender import Column, Side
 from recbench.contract.training import folded_in
 from recbench.core.arrays import Indices, Mask, Reals, ratio
 from recbench.data.ratings import Ratings
@@ -49,6 +49,10 @@ class FactorKNN(NeighborModel):
     def side(self) -> Side:
         return "user" if self.settings.between == "users" else "item"
 
+    @property
+    def needs(self) -> frozenset[Column]:
+        return super().needs | self.base.needs
+
     def check(self, data: Ratings) -> None:
         registry.build(self.settings.base).check(data)
 
@@ -75,7 +79,10 @@ class Nearness:
         self._cosine = distance == "cosine"
         self._query, self._pool = self._vectors(query, side), self._vectors(pool, side)
         self._squares = np.einsum("ij,ij->i", self._pool, self._pool)
-        self.is_own_pool = query is pool
+        if side == "user":
+            self.selves = pool.train.user_ids.find(query.served_history.user_ids.labels)
+        else:
+            self.selves = np.arange(len(self._pool), dtype=np.int32)
         self.pool_size = len(self._pool)
         self.most_neighbors = np.full(len(self._query), self.pool_size, dtype=np.int64)
 

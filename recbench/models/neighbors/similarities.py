@@ -12,7 +12,7 @@ from pydantic import Field
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets, aligned_zeros
 from recbench.data.ratings import Ratings
-from recbench.data.scale import lowest_relevant
+from recbench.data.scale import with_slack
 from recbench.kernels import loops
 from recbench.kernels.arguments import SparseRows
 from recbench.models.neighbors.aggregation import NeighborSettings
@@ -140,16 +140,18 @@ class Similarities:
         self, settings: SimilaritySettings, query: Ratings, pool: Ratings, among: Mask | None = None
     ) -> None:
         self.settings = settings
-        self.is_own_pool = query is pool
+        same = query.user_ids is pool.user_ids
+        everyone = np.arange(pool.n_users, dtype=np.int32)
+        self.selves = everyone if same else pool.user_ids.find(query.user_ids.labels)
         self.pool_size = pool.n_users
         self._pool = self._totals(pool)
-        self._query = self._pool if self.is_own_pool else self._totals(query)
+        self._query = self._pool if query is pool else self._totals(query)
         candidates = self._pool.ratings
         if among is not None:
             candidates = candidates.select(among[candidates.users])
         self._raters = candidates.by_item
         low, high = pool.scale
-        self._relevant = (lowest_relevant(settings.relevant, pool.scale) - low) / (high - low)
+        self._relevant = (settings.liked_from(pool.scale) - low) / (high - low)
         self._singularities = self._rarities() if settings.similarity == "singularities" else None
         mine = self._query.ratings
         co_ratings = mine.user_sums(self._raters.user_counts.astype(np.float64).take(mine.items))
@@ -185,7 +187,9 @@ class Similarities:
 
     def _totals(self, ratings: Ratings) -> Totals:
         if self.settings.binarize is not None:
-            ratings = ratings.select(ratings.values >= self.settings.binarize)
+            ratings = ratings.select(
+                ratings.values >= with_slack(self.settings.binarize, ratings.scale)
+            )
         transform, _ = MEASURES[self.settings.similarity]
         values = transform(ratings) if len(ratings) else ratings.values
         return Totals(ratings.with_values(values))

@@ -7,6 +7,7 @@ from typing import Any
 
 from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
+from recbench.report.standings import Contest, ranked
 from recbench.report.summaries import (
     TIME_TITLES,
     Estimate,
@@ -16,6 +17,7 @@ from recbench.report.summaries import (
     shown_lengths,
     takes_top_n,
 )
+from recbench.report.wording import percent
 from recbench.results.tables import Results, variant_name
 
 _SETTING_TITLES = {
@@ -89,12 +91,18 @@ def against(results: Results, summaries: list[Summary], x: str, y: str) -> Chart
     return chart if measured else _along_setting(chart)
 
 
-def standings(summaries: list[Summary], measure: Measure) -> Chart:
+def standings(results: Results, summaries: list[Summary], measure: Measure) -> Chart:
     """A row for each variant, best first."""
-    order = sorted(summaries, key=lambda summary: summary.loss(measure))
-    order = [summary for summary in order if measure in summary.estimates]
-    curves = [Curve(s.label, s.name, [row], [s.estimate(measure)]) for row, s in enumerate(order)]
-    return Chart("Model", measure.title, curves, categories=[s.name for s in order], sideways=True)
+    order = [s for s in ranked(results, summaries, measure) if measure in s.estimates]
+    skippers = Contest(results, order, measure).skippers
+    names = [
+        f"{s.name}, {percent(s.value('test_coverage'))}% covered" if s in skippers else s.name
+        for s in order
+    ]
+    curves = [
+        Curve(s.label, names[row], [row], [s.estimate(measure)]) for row, s in enumerate(order)
+    ]
+    return Chart("Model", measure.title, curves, categories=names, sideways=True)
 
 
 def by_ratings(results: Results, by: str) -> Chart:

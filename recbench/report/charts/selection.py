@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 
 from recbench.core.errors import InputError
 from recbench.report.charts.chart import Chart, against, by_ratings, standings
-from recbench.report.ranking_table import ranked
+from recbench.report.standings import ranked
 from recbench.report.summaries import Summary, asked_measures, by_label, summaries_of, takes_top_n
 from recbench.results.manifest import MANIFEST
 from recbench.results.tables import Results
@@ -49,9 +49,10 @@ def _chosen(results: Results, summaries: list[Summary]) -> Iterator[tuple[str, C
         leading = {measure.metric.kind: measure for measure in reversed(measures)}
         for measure in measures:
             if measure in leading.values():
-                yield measure.name, standings(best, measure)
+                yield measure.name, standings(results, best, measure)
     if len(config.models) > 1 and not first.top_n:
-        yield TIME_FIGURE, against(results, best, "seconds", first.name)
+        timed = [summary for summary in best if summary.value("seconds") >= 0]
+        yield TIME_FIGURE, against(results, timed, "seconds", first.name)
     if first.metric.kind == "error" and not settings:
         for by, name in BREAKDOWN_FIGURES.items():
             if len((chart := by_ratings(results, by)).categories) > 1:

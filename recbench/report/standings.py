@@ -1,0 +1,109 @@
+"""Which model is ahead. Order and marks follow the paired tests, which use the same ratings."""
+
+from enum import Enum
+from math import inf
+
+from recbench.core.table import Row
+from recbench.report.summaries import (
+    SIGNIFICANCE,
+    Measure,
+    Summary,
+    asked_measures,
+    by_label,
+    paired_tests,
+)
+from recbench.results.tables import MAX_COMPARED, Results
+
+FAIR_COVERAGE = 0.95
+"""A model that predicts a smaller share of what a rival does has chosen its own, easier task."""
+
+
+class Standing(Enum):
+    """How a value compares with the best in its column, and the sign for that."""
+
+    PLAIN = ""
+    BEST = "*"
+    TIED = "†"
+    UNTESTED = "‡"
+
+
+class Contest:
+    """Some variants, compared on one measure."""
+
+    def __init__(self, results: Results, summaries: list[Summary], measure: Measure) -> None:
+        self._measure, self._tests = measure, paired_tests(results, measure)
+        self._rivals = [summary for summary in summaries if summary.loss(measure) < inf]
+        self.skippers = _skippers(self._rivals, measure)
+
+    def place(self, summary: Summary) -> tuple[bool, bool, int]:
+        """A key that sorts the best first, those that skip ratings after, and last no value."""
+        defeats = sum(self._lead(rival, summary) > 0 for rival in self._rivals)
+        return summary.loss(self._measure) == inf, summary in self.skippers, defeats
+
+    def standings(self) -> dict[Summary, Standing]:
+        """Empty if nothing can be called best: it must skip little, and lose no paired test."""
+        entitled = [s for s in self._rivals if s not in self.skippers and not self._beaten(s)]
+        if self._measure.metric.descriptive or len(self._rivals) < 2 or not entitled:
+            return {}
+        best = min(entitled, key=lambda s: (self.place(s), s.loss(self._measure)))
+        marks = {}
+        for summary in self._rivals:
+            if summary in entitled and self._same(best, summary):
+                marks[summary] = Standing.BEST
+            elif test := self._test(best, summary):
+                marks[summary] = Standing.PLAIN if _is_significant(test) else Standing.TIED
+            else:
+                marks[summary] = Standing.UNTESTED
+        return marks
+
+    def _test(self, one: Summary, other: Summary) -> Row | None:
+        return self._tests.get(frozenset((one.name, other.name)))
+
+    def _lead(self, one: Summary, other: Summary) -> float:
+        """By how much `one` is better: on the ratings that both predicted, if they were paired."""
+        if (test := self._test(one, other)) is None:
+            return other.loss(self._measure) - one.loss(self._measure)
+        is_first = test["first"] == one.name
+        return -self._measure.metric.loss(test["difference"] if is_first else -test["difference"])
+
+    def _same(self, one: Summary, other: Summary) -> bool:
+        """Equal values, and if they were paired, for every user."""
+        test = self._test(one, other)
+        no_gap = test is None or test["low"] == test["high"] == 0
+        return no_gap and one.loss(self._measure) == other.loss(self._measure)
+
+    def _beaten(self, summary: Summary) -> bool:
+        ahead = (rival for rival in self._rivals if self._lead(rival, summary) > 0)
+        tests = (self._test(rival, summary) for rival in ahead)
+        return any(test and _is_significant(test) for test in tests)
+
+
+def ranked(results: Results, summaries: list[Summary], *measures: Measure) -> list[Summary]:
+    """Best first, by the run's own measures unless some are given.
+
+    Of a long sweep, only each label's best and one of its failures.
+    """
+    measures = measures or tuple(asked_measures(results))
+    if len(summaries) > MAX_COMPARED:
+        parts = ([s for s in summaries if s.failed == failed] for failed in (False, True))
+        sweeps = (sweep for part in parts for sweep in by_label(part).values())
+        summaries = [_best_of(sweep, measures) for sweep in sweeps]
+    place = Contest(results, summaries, measures[0]).place
+    return sorted(summaries, key=lambda s: (s.failed, place(s), *map(s.loss, measures)))
+
+
+def _best_of(sweep: list[Summary], measures: tuple[Measure, ...]) -> Summary:
+    skippers = _skippers(sweep, measures[0])
+    return min(sweep, key=lambda summary: (summary in skippers, *map(summary.loss, measures)))
+
+
+def _skippers(summaries: list[Summary], measure: Measure) -> set[Summary]:
+    if measure.metric.needs_lists or measure.metric.descriptive:
+        return set()
+    shares = {summary: summary.value("test_coverage") for summary in summaries}
+    most = max((share for share in shares.values() if share >= 0), default=0)
+    return {summary for summary, share in shares.items() if share < FAIR_COVERAGE * most}
+
+
+def _is_significant(test: Row) -> bool:
+    return bool(test["p_holm"] < SIGNIFICANCE)
