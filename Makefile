@@ -57,7 +57,7 @@ bench: install ## Time recbench beside its peers, and update docs/performance.md
 	$(BIN)/python -m benchmarks.peers
 
 bench-own: .venv/with-test ## The benchmarks that need no peer
-	for name in kernels models commands scaling stopping folding_in accuracy; do \
+	for name in kernels models commands scaling stopping folding_in accuracy false_positives; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 clean: ## Remove what was built or cached; keep data/ and results/

@@ -5,7 +5,9 @@ split: {kind: kfold, folds: 5}
 seed: 0
 models:
   Popularity: popularity
-  Baseline: baseline
+  Baseline:
+    model: baseline
+    tune: {user_damping: [3, 7, 15], item_damping: [1, 3, 10]}
   User k-NN:
     model: user-knn
     fallback: baseline
