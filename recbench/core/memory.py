@@ -1,31 +1,17 @@
 """How much memory there is, and keeping work within it."""
 
 from collections.abc import Iterable
-from contextlib import suppress
 from itertools import accumulate
-from pathlib import Path
 
 import psutil
 
+from recbench.core.cgroups import memory_limits
 from recbench.core.errors import InputError
-
-CGROUP_LIMITS = {
-    "": "/sys/fs/cgroup/{}/memory.max",
-    "memory": "/sys/fs/cgroup/memory/{}/memory.limit_in_bytes",
-}
 
 
 def total_memory() -> int:
     """The machine's memory, or the limit of the container or batch job if that is lower."""
-    limits = [psutil.virtual_memory().total]
-    with suppress(OSError):
-        for line in Path("/proc/self/cgroup").read_text().splitlines():
-            _, controllers, group = line.split(":", 2)
-            limit = CGROUP_LIMITS.get(controllers, "")
-            files = [Path(limit.format(level)) for level in (group, *Path(group).parents)]
-            texts = [file.read_text().strip() for file in files if file.is_file()]
-            limits += [int(text) for text in texts if text.isdigit()]
-    return int(min(limits))
+    return int(min([psutil.virtual_memory().total, *memory_limits()]))
 
 
 def free_memory() -> int:
@@ -37,7 +23,7 @@ def require_memory(needed: int) -> None:
     if needed > (total := total_memory()):
         raise InputError(
             f"this needs about {needed / 1e9:,.1f} GB of memory, and there are {total / 1e9:,.1f} "
-            "GB. Use fewer factors, swept values or ratings."
+            "GB. Use fewer users, items or ratings, or a smaller model or sweep."
         )
 
 

@@ -11,11 +11,12 @@ import threading
 from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from contextlib import ExitStack, contextmanager
+from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
 from typing import Any, Generic, TypeVar
 
+from recbench.core.cgroups import core_limits
 from recbench.core.errors import InputError
 
 Piece = TypeVar("Piece")
@@ -26,7 +27,7 @@ MAX_THREADS = 1024
 
 def usable_cores() -> int:
     affinity = getattr(os, "sched_getaffinity", None)
-    return len(affinity(0)) if affinity else os.cpu_count() or 1
+    return min([len(affinity(0)) if affinity else os.cpu_count() or 1, *core_limits()])
 
 
 _single: ContextVar[bool] = ContextVar("single", default=False)
@@ -80,9 +81,9 @@ _abandoned: ContextVar[tuple[threading.Event, ...]] = ContextVar("abandoned", de
 @contextmanager
 def threads(count: int | None) -> Iterator[None]:
     """Limit the whole process to `count` threads within the block. None changes nothing."""
-    if count is not None and not 1 <= count <= MAX_THREADS:
-        raise InputError(f"jobs: should be from 1 to {MAX_THREADS}, not {count}.")
-    before, budget.limit = budget.limit, count or budget.limit
+    if count is not None and count not in range(1, MAX_THREADS + 1):
+        raise InputError(f"jobs: should be from 1 to {MAX_THREADS}, not {count!r}.")
+    before, budget.limit = budget.limit, int(count or budget.limit)
     try:
         yield
     finally:
@@ -109,7 +110,8 @@ def parallel_map(
     work: Callable[[Piece], Result], pieces: Iterable[Piece], at_once: int = MAX_THREADS
 ) -> list[Result]:
     """`work` on each piece, in this thread and any idle ones. Results keep the pieces' order."""
-    return _Team(work, pieces, at_once).run()
+    with serial_blas:
+        return _Team(work, pieces, at_once).run()
 
 
 class _Team(Generic[Piece, Result]):
@@ -148,7 +150,8 @@ class _Team(Generic[Piece, Result]):
 
     def _assist(self) -> None:
         try:
-            self._drain()
+            with serial_blas:
+                self._drain()
         except BaseException as error:
             self._fail(error)
         finally:
@@ -160,23 +163,45 @@ class _Team(Generic[Piece, Result]):
 
 
 class _SerialBlas:
-    """Holds BLAS to one thread while any of ours is inside, since the limit is process-wide."""
+    """Holds BLAS to one thread while any of ours is inside. The last to leave restores it.
+
+    Each thread looks for itself, since the limit is the process's in some builds (the OpenBLAS
+    of PyPI) and the thread's in others (MKL).
+    """
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._inside = 0
-        self._limits = ExitStack()
+        self._before: dict[str, tuple[Any, int]] = {}
 
     def __enter__(self) -> None:
         with self._lock:
+            blas = _blas("scipy.linalg" in sys.modules)
+            threaded = [(lib, n) for lib in blas.lib_controllers if (n := lib.num_threads) != 1]
+            if threaded:
+                self._before = {lib.filepath: (lib, n) for lib, n in threaded} | self._before
+                _set_threads((lib, 1) for lib, _ in threaded)
             self._inside += 1
-            self._limits.enter_context(_blas("scipy.linalg" in sys.modules).limit(limits=1))
 
     def __exit__(self, *_: object) -> None:
         with self._lock:
             self._inside -= 1
-            if not self._inside:
-                self._limits.close()
+            if self._before and not self._inside:
+                _set_threads(self._before.values())
+                self._before = {}
+
+
+def _set_threads(counts: Iterable[tuple[Any, int]]) -> None:
+    # Once a thread has set a count, threadpoolctl ignores all others until that thread leaves a
+    # `limit` block. This block covers no library, so leaving it does nothing else.
+    with _no_library().limit():
+        for library, count in counts:
+            library.set_num_threads(count)
+
+
+@cache
+def _no_library() -> Any:
+    return _blas("scipy.linalg" in sys.modules).select(user_api=[])
 
 
 @cache
