@@ -4,33 +4,39 @@ A run writes into a draft folder beside the real one. To publish, the real folde
 draft's files move in, and it is shown again. If that is cut short, the next run finishes it.
 """
 
+import errno
 import shutil
 from collections.abc import Iterable, Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
 from pathlib import Path
 
-from filelock import FileLock, Timeout
+from filelock import FileLock, SoftFileLock, Timeout
 
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
 from recbench.core.files import relative, sync
 from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
 
+_NO_FLOCK = (errno.ENOSYS, errno.ENOLCK, errno.ENOTSUP, errno.EOPNOTSUPP, errno.EINVAL)
+
 
 class ResultsFolder:
     def __init__(self, path: Path) -> None:
         self.path, self._real = path, path.resolve()
-        self._draft, self._hidden, self._lock = (
-            self._real.with_name(f".{self._real.name}.{role}") for role in ("new", "swap", "lock")
+        self._draft, self._hidden, self._lock, self._marker = (
+            self._real.parent / f".{self._real.name}.{role}"
+            for role in ("new", "swap", "lock", "busy")
         )
 
     @contextmanager
     def locked(self) -> Iterator[None]:
         try:
             self._real.parent.mkdir(parents=True, exist_ok=True)
-            lock = FileLock(self._lock).acquire(blocking=False)
+            lock = self._acquire()
         except Timeout:
             advice = "Wait for it, or give this one another --out."
+            if self._marker.exists():
+                advice += f" If it was killed on another machine, delete {self._marker}."
             raise InputError(f"{self.path}: another run is writing here. {advice}") from None
         except OSError as error:
             raise self._unwritable(error) from None
@@ -87,6 +93,19 @@ class ResultsFolder:
         finally:
             if not self._hidden.exists():
                 shutil.rmtree(self._draft, ignore_errors=True)
+
+    def _acquire(self) -> AbstractContextManager[object]:
+        """The system's lock, which ends with its process; or where there is none, a marker file.
+
+        filelock's own fallback misses NFS, and takes the file that a lock leaves for a marker.
+        """
+        try:
+            return FileLock(self._lock, fallback_to_soft=False).acquire(blocking=False)
+        except OSError as error:
+            if error.errno not in _NO_FLOCK:
+                raise
+        # Not at once: the first try may only clear the marker of a process that has died.
+        return SoftFileLock(self._marker).acquire(timeout=0.2)
 
     def _finish_swap(self) -> None:
         if (self._draft / MANIFEST).exists():
