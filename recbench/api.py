@@ -1,27 +1,33 @@
 """Running experiments from end to end: what `recbench run` and `recbench plot` do."""
 
+import os
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
+
+from pydantic import field_validator
 
 from recbench.config.overrides import folder_name
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.progress import listener
+from recbench.core.settings import Schema
 from recbench.core.table import Row
-from recbench.core.threads import threads
+from recbench.core.threads import serial_blas, threads
 from recbench.data.ratings import Ratings
 from recbench.data.summary import summary
-from recbench.experiment.cache import Cache
+from recbench.experiment.cache import DEFAULT_FOLDER, Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
+from recbench.experiment.reads import load_watched
 from recbench.experiment.runner import Runner, preview
 from recbench.models import registry
-from recbench.models.plugins import Plugin, load_plugins
+from recbench.models.plugins import Plugin
 from recbench.report.publish import write_report
 from recbench.results.folder import ResultsFolder
 from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
@@ -32,27 +38,39 @@ from recbench.results.tables import ALWAYS_WRITTEN, Results
 ConfigLike = str | Path | Mapping[str, Any]
 
 
-@dataclass(frozen=True)
-class Options:
+class Options(Schema):
     """The options of `recbench run`, under the same names."""
 
-    out: str | Path | None = None
-    overrides: Sequence[str] = ()
+    out: Path | None = None
+    overrides: list[str] = []  # noqa: RUF012  (Pydantic copies it)
     jobs: int | None = None
     data_dir: str | Path | None = None
     fresh: bool = False
     overwrite: bool = False
     scheduler: str | None = None
-    plugins: Sequence[str | Path] = ()
+    plugins: list[Path] = []  # noqa: RUF012
+
+    @field_validator("overrides", "plugins", mode="before")
+    @classmethod
+    def _one_or_several(cls, given: Any) -> Any:
+        return [given] if isinstance(given, str | os.PathLike) else () if given is None else given
+
+    @field_validator("out", "plugins")
+    @classmethod
+    def _with_home(cls, given: Path | list[Path] | None) -> Path | list[Path] | None:
+        return list(map(expanded, given)) if isinstance(given, list) else given and expanded(given)
 
 
 def run(config: ConfigLike, **options: Any) -> Results:
     """Run one experiment, given as a file or a dict, and return its tables.
 
-    A file's results are written as on the command line; a dict's only if `out` is given.
-    In a dict, `dataset` may be `Ratings`.
+    A file's results are written as on the command line. A dict's are only if `out` is given, and
+    without it no fit is cached unless `RECBENCH_CACHE` is set. In a dict, `dataset` may be
+    `Ratings`.
     """
-    chosen = Options(**options)
+    if not isinstance(config, str | os.PathLike | Mapping):
+        raise InputError(f"`run` takes a config's path or a dict, not {type(config).__name__}.")
+    chosen = Options.parse(options)
     datasets = Datasets(chosen.data_dir)
     if isinstance(config, Mapping) and isinstance(config.get("dataset"), Ratings):
         config = {**config, "dataset": datasets.hold(config["dataset"])}
@@ -62,7 +80,12 @@ def run(config: ConfigLike, **options: Any) -> Results:
 
 def plot(folder: str | Path) -> None:
     """Redraw a results folder's figures and report from its tables."""
-    folder = Path(folder)
+    if not isinstance(folder, str | os.PathLike):
+        raise InputError(
+            f"`plot` takes the path of a results folder, not {type(folder).__name__}. "
+            "To get one with its figures, call `run(config, out=...)`."
+        )
+    folder = expanded(folder)
     Manifest.read(folder)  # before a lock is left beside something that is no results folder
     target = ResultsFolder(folder)
     with target.locked(), target.drafting() as draft:
@@ -82,7 +105,7 @@ class Batch:
     ) -> None:
         self.options = options
         self._plugins = list(map(Plugin.read, options.plugins))
-        self._models = load_plugins(self._plugins)
+        self._models = load_watched(self._plugins)
         with self._scope():
             sources = [ConfigSource(config, options.overrides) for config in configs]
         self._folders = [self._folder(source) for source in sources]
@@ -98,7 +121,7 @@ class Batch:
             return [
                 {"config": experiment.source.stem, **row}
                 for experiment in self._experiments
-                for row in preview(experiment, self._cache(experiment))
+                for row in preview(experiment, self._cache(experiment, DEFAULT_FOLDER))
             ]
 
     def run(self) -> Iterator[tuple[Path | None, Results]]:
@@ -113,7 +136,7 @@ class Batch:
 
     @contextmanager
     def _scope(self) -> Iterator[None]:
-        with threads(self.options.jobs), registry.scope(self._models):
+        with threads(self.options.jobs), serial_blas, registry.scope(self._models):
             yield
 
     def _folder(self, source: ConfigSource) -> Path | None:
@@ -129,9 +152,9 @@ class Batch:
         target.require_free([MANIFEST, *(f"{table}.csv" for table in ALWAYS_WRITTEN)])
         return target
 
-    def _cache(self, experiment: Experiment) -> Cache:
+    def _cache(self, experiment: Experiment, folder: Path | None) -> Cache:
         fresh = self.options.fresh or experiment.config.timing
-        return Cache(experiment.folds, self._plugins, fresh=fresh)
+        return Cache(experiment.folds, self._plugins, fresh=fresh, folder=folder)
 
     def _executor(self, experiment: Experiment) -> AbstractContextManager[Executor]:
         if self.options.scheduler is None:
@@ -144,9 +167,10 @@ class Batch:
 
     def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
         listener.get().say(summary(experiment.data))
-        source, plugins = experiment.source, list(map(Path, self.options.plugins))
+        source, plugins = experiment.source, self.options.plugins
+        cache = self._cache(experiment, DEFAULT_FOLDER if target else None)
         with self._executor(experiment) as executor:
-            run = Runner(experiment, self._cache(experiment), executor).run()
+            run = Runner(experiment, cache, executor).run()
         if target is None:
             return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
         results = results_of(run, target.identity(source), plugins)

@@ -13,7 +13,7 @@ from recbench.config.overrides import override
 from recbench.config.schema import Config
 from recbench.config.yaml_source import MAX_BYTES, Document
 from recbench.core.errors import InputError, Key, SettingError
-from recbench.core.files import relative
+from recbench.core.files import expanded, relative
 
 
 class ConfigSource:
@@ -27,7 +27,7 @@ class ConfigSource:
         if isinstance(config, Mapping):
             values = copy.deepcopy(dict(config))
         else:
-            self.path = Path(config)
+            self.path = expanded(config)
             self._document = Document(_read(self.path), str(self.path))
             values = self._document.value
         if not isinstance(values, dict):

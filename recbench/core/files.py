@@ -7,6 +7,11 @@ from contextlib import contextmanager
 from pathlib import Path
 
 
+def expanded(path: str | Path) -> Path:
+    """With `~` or `~ana` as a home folder. Any other name that starts with `~` is just a name."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111  (`Path.expanduser` raises for those)
+
+
 def relative(path: Path, start: Path = Path()) -> str:
     """`path` from `start`, so that results name no folder of the machine that they need not."""
     path, start = path.resolve(), start.resolve()
@@ -22,7 +27,7 @@ def sync(path: Path) -> None:
 @contextmanager
 def replacing(path: Path, *, durable: bool = True) -> Iterator[Path]:
     """Yield a temporary path to write, which becomes `path` if the block succeeds."""
-    draft = path.with_name(f".{secrets.token_hex(6)}.part")
+    draft = path.with_name(f".{path.name[:50]}.{secrets.token_hex(6)}.part")
     try:
         yield draft
         if durable:

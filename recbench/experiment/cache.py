@@ -7,58 +7,57 @@ from collections.abc import Sequence
 from dataclasses import astuple
 from functools import cache
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 
-from recbench.core.archives import read_arrays, write_arrays
-from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.evaluation.folds import Folds
-from recbench.experiment.digests import code_digest
+from recbench.experiment.cache_folder import CacheFolder
+from recbench.experiment.digests import code_digest, own_models
 from recbench.experiment.outcome import Outcome
 from recbench.experiment.plan import Fit
+from recbench.experiment.reads import unchanged
 from recbench.models.plugins import Plugin
+
+DEFAULT_FOLDER = Path(".recbench-cache")
 
 
 class Cache:
-    """A `fresh` cache takes new entries, but gives none back."""
+    """It is in `RECBENCH_CACHE`, or else in `folder`. With neither, it keeps nothing.
 
-    def __init__(self, folds: Folds, plugins: Sequence[Plugin], *, fresh: bool) -> None:
-        self._folder = Path(os.environ.get("RECBENCH_CACHE") or ".recbench-cache").absolute()
+    A `fresh` cache takes new entries, but gives none back.
+    """
+
+    def __init__(
+        self, folds: Folds, plugins: Sequence[Plugin], *, fresh: bool, folder: Path | None = None
+    ) -> None:
+        place = os.environ.get("RECBENCH_CACHE") or folder
+        self._folder = CacheFolder(expanded(place)) if place else None
         self._fresh = fresh
         # Asked once each, so that a file edited during the run cannot change an entry's name.
         self._identity = cache(folds.identity)
-        self._code = cache(lambda settings: code_digest(settings, plugins))
+        self._code = cache(lambda own: code_digest(own, plugins))
 
     def get(self, fit: Fit) -> Outcome | None:
-        """None if the entry is absent or damaged, which the archive's checksums reveal."""
-        if self._fresh or (path := self._path(fit)) is None:
+        if self._fresh or self._folder is None or (key := self._key(fit)) is None:
             return None
+        fields = self._folder.read(key) or {}
         try:
-            fields: dict[str, Any] = read_arrays(path) or {}
-            return Outcome(**json.loads(str(fields.pop("rest"))), **fields)
-        except (OSError, KeyError, TypeError):
+            outcome = Outcome(**json.loads(str(fields.pop("rest"))), **fields)
+        except (KeyError, TypeError):
             return None
+        return outcome if unchanged(outcome.files_read) else None
 
     def put(self, fit: Fit, outcome: Outcome) -> None:
-        if (path := self._path(fit)) is None:
+        if self._folder is None or (key := self._key(fit)) is None:
             return
         arrays = {name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)}
         rest = {name: v for name, v in vars(outcome).items() if name not in arrays}
-        try:
-            if not self._folder.exists():
-                self._folder.mkdir(parents=True, exist_ok=True)
-                (self._folder / ".gitignore").write_text("*\n")
-            write_arrays(path, {**arrays, "rest": json.dumps(rest)}, durable=False)
-        except OSError as error:
-            raise InputError(
-                f"{self._folder}: cannot write to the cache ({error.strerror}). "
-                "Make room, or set RECBENCH_CACHE to another folder."
-            ) from None
+        self._folder.write(key, {**arrays, "rest": json.dumps(rest)})
 
-    def _path(self, fit: Fit) -> Path | None:
+    def _key(self, fit: Fit) -> str | None:
         """None if the fit's code is unknown, so that it must not be cached."""
-        if (code := self._code(fit.settings)) is None:
+        if (code := self._code(own_models(fit.settings))) is None:
             return None
-        key = json.dumps([self._identity(fit.fold), astuple(fit), code])
-        return self._folder / f"{hashlib.sha256(key.encode()).hexdigest()[:40]}.npz"
+        described = json.dumps([self._identity(fit.fold), astuple(fit), code])
+        return hashlib.sha256(described.encode()).hexdigest()

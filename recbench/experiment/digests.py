@@ -28,15 +28,37 @@ def source_digest() -> str:
     return _digest(file.read_text(encoding="utf-8").encode() for file in files)
 
 
-def code_digest(settings: str, plugins: Sequence[Plugin]) -> list[str] | None:
-    """Hashes of all the code behind a model, which is described in JSON. None if it is unknown."""
+def code_digest(own: frozenset[str], plugins: Sequence[Plugin]) -> list[str] | None:
+    """Hashes of all the code behind a fit that uses these models besides built-in ones.
+
+    None if files cannot vouch for it: a class that no plugin defines may use anything in the
+    running program, and a file that has changed since Python started may not be what is running.
+    """
     digests = [source_digest(), _build_digest()]
-    if own := set(_names(json.loads(settings))) - set(BUILT_IN):
-        files = _own_files({registry.model_class(name).__module__ for name in own})
-        if files is None:
+    if own:
+        modules = {registry.model_class(name).__module__ for name in own}
+        files, libraries = sorted(own_modules().values()), _libraries_digest()
+        if libraries is None or _edited(files) or not modules <= {p.module_name for p in plugins}:
             return None
-        digests.append(_digest([*(p.source for p in plugins), *map(Path.read_bytes, files)]))
+        sources = [*(plugin.source for plugin in plugins), *map(Path.read_bytes, files)]
+        digests += [libraries, _digest(sources)]
     return digests
+
+
+def own_models(settings: str) -> frozenset[str]:
+    """The names in a description, nested ones included, that are not of built-in models."""
+    return frozenset(_names(json.loads(settings))).difference(BUILT_IN)
+
+
+def own_modules() -> dict[str, Path]:
+    """The files of all imported code that is no library or plugin."""
+    files = {name: str(getattr(m, "__file__", None)) for name, m in list(sys.modules.items())}
+    return {
+        name: Path(file)
+        for name, file in files.items()
+        if not (is_installed(file) or name.startswith(registry.PLUGIN_MODULE))
+        and Path(file).is_file()
+    }
 
 
 @cache
@@ -45,18 +67,16 @@ def _build_digest() -> str:
     return _digest([versions, Path(loops.__file__).read_bytes()])
 
 
-def _own_files(model_modules: set[str]) -> list[Path] | None:
-    """The files of these modules and of all other imported code that is no library or plugin.
+def _libraries_digest() -> str | None:
+    """Of all that are installed, since a plugin may import one in mid-fit, or by way of another."""
+    patterns = "*.dist-info/RECORD", "*.egg-info/PKG-INFO"
+    records = sorted({file for at in sys.path for each in patterns for file in Path(at).glob(each)})
+    return None if _edited(records) else _digest(map(Path.read_bytes, records))
 
-    None if files cannot vouch for the running code: it was typed in, or has been edited since.
-    """
-    files = {name: str(getattr(m, "__file__", None)) for name, m in list(sys.modules.items())}
-    names = model_modules | {name for name, file in files.items() if not is_installed(file)}
-    paths = {n: Path(files.get(n, "")) for n in names if not n.startswith(registry.PLUGIN_MODULE)}
-    found = sorted({path for path in paths.values() if path.is_file()})
-    typed_in = any(paths[name] not in found for name in model_modules & paths.keys())
+
+def _edited(files: Iterable[Path]) -> bool:
     started = psutil.Process().create_time()
-    return None if typed_in or any(path.stat().st_mtime > started for path in found) else found
+    return any(file.stat().st_mtime > started for file in files)
 
 
 def _names(description: Any) -> Iterator[str]:

@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 import weakref
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from tempfile import TemporaryFile, gettempdir
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets
@@ -32,6 +32,8 @@ class Outcome:
     unaided: Mask | None = None
     items: Indices | None = None
     covered: Offsets | None = None
+    files_read: dict[str, str] = field(default_factory=dict)
+    """The files that a plugin had opened, each with its stamp at the time."""
 
     def answers(self, holdout: Holdout, step: int) -> Answers:
         predictions = lists = None

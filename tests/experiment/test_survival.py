@@ -8,9 +8,12 @@ import subprocess
 import sys
 import time
 from contextlib import ExitStack, contextmanager
+from types import SimpleNamespace
 
 import pytest
 from support import COMMAND, cli, write_config
+
+import recbench
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="needs POSIX signals")
 
@@ -27,7 +30,16 @@ class Trap(recbench.Baseline):
         while os.environ.get("TRAP") == f"hang {split}":
             pathlib.Path("hanging").touch()
             time.sleep(0.05)
+        if os.environ.get("TRAP") == "pause":
+            pause()
         return super().fit(ratings)
+
+def pause():
+    # As if the fit had taken most of the memory, and kept it.
+    import distributed
+    distributed.get_worker().memory_manager.memory_limit = 10**7
+    time.sleep(1)
+    pathlib.Path("paused").touch()
 
 def die_at(name, count):
     real, calls = getattr(pathlib.Path, name), []
@@ -126,28 +138,94 @@ def test_an_edited_plugin_is_fitted_again(command, workdir):
     assert {fit["label"] for fit in fits if fit["status"] == "done"} == {"Trap"}
 
 
-def test_a_cluster_that_loses_a_worker_gives_the_local_results(
-    command, workdir, unbroken, private_cache
-):
+@pytest.fixture
+def cluster(workdir):
+    """A scheduler, and a way to start workers."""
     pytest.importorskip("distributed")
-    dask, local = [sys.executable, "-m", "dask"], ["--host", "127.0.0.1", "--no-dashboard"]
-    meeting = ["--scheduler-file", str(workdir / "scheduler.json")]
+    dask, meeting = [sys.executable, "-m", "dask"], workdir / "scheduler.json"
+    local = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0"]
     with ExitStack() as stack:
-        web = ["--dashboard-address", "127.0.0.1:0"]
-        stack.enter_context(started(*dask, "scheduler", *local, *web, "--port", "0", *meeting))
-        wait_for(
-            lambda: (path := workdir / "scheduler.json").exists() and "address" in path.read_text()
+        scheduler = stack.enter_context(
+            started(*dask, "scheduler", *local, "--port", "0", "--scheduler-file", meeting)
         )
-        address = json.loads((workdir / "scheduler.json").read_text())["address"]
-        worker = [*dask, "worker", address, *local, *web, "--nthreads", "1", "--no-nanny"]
-        doomed = stack.enter_context(started(*worker, TRAP="hang 0"))
-        run = stack.enter_context(started(*COMMAND, *command, "--scheduler", address))
+        wait_for(lambda: meeting.exists() and "address" in meeting.read_text())
+        address = json.loads(meeting.read_text())["address"]
+        worker = [*dask, "worker", address, *local, "--nthreads", "1", "--no-nanny"]
+        yield SimpleNamespace(
+            address=address,
+            scheduler=scheduler,
+            add_worker=lambda *words, **env: stack.enter_context(started(*worker, *words, **env)),
+        )
+
+
+def test_a_cluster_that_loses_a_worker_gives_the_local_results(
+    command, workdir, unbroken, private_cache, cluster
+):
+    doomed = cluster.add_worker(TRAP="hang 0")
+    with started(*COMMAND, *command, "--scheduler", cluster.address) as run:
         wait_for((workdir / "hanging").exists)
-        stack.enter_context(started(*worker))
+        cluster.add_worker()
         wait_for(lambda: any(private_cache.glob("*.npz")))
         doomed.kill()
         assert run.wait(90) == 0
     assert tables(workdir / "results") == unbroken
+
+
+def test_a_run_ends_when_its_scheduler_dies(command, workdir, cluster):
+    cluster.add_worker(TRAP="hang 0")
+    with started(*COMMAND, *command, "--scheduler", cluster.address) as run:
+        wait_for((workdir / "hanging").exists)
+        cluster.scheduler.kill()
+        assert run.wait(90) == 2
+
+
+def test_the_fits_of_a_paused_worker_go_to_another(command, workdir, unbroken, cluster):
+    cluster.add_worker(TRAP="pause")
+    with started(*COMMAND, *command, "--scheduler", cluster.address) as run:
+        wait_for((workdir / "paused").exists)
+        cluster.add_worker()
+        assert run.wait(60) == 0
+    assert tables(workdir / "results") == unbroken
+
+
+def test_a_run_ends_when_every_worker_stays_paused(workdir, cluster):
+    cluster.add_worker("--memory-limit", "10MB")
+    impatient = (
+        "from recbench.experiment.executors import cluster; from recbench.cli import main\n"
+        "cluster.CHECK_SECONDS, cluster.PAUSE_SECONDS = 0.2, 1; main()"
+    )
+    words = ["-c", impatient, "run", write_config(workdir), "--scheduler", cluster.address]
+    done = subprocess.run([sys.executable, *words], capture_output=True, text=True, timeout=60)
+    assert done.returncode == 2
+    assert "paused 'tcp://127.0.0.1:" in done.stderr
+    assert "--memory-limit" in done.stderr
+
+
+def test_a_worker_with_another_numpy_gives_no_results(workdir, cluster, private_cache):
+    cluster.add_worker("--preload", "import numpy; numpy.__version__ = '2.0.99'")
+    with pytest.raises(recbench.InputError, match=r"has numpy 2\.0\.99 in place of"):
+        recbench.run(write_config(workdir), scheduler=cluster.address)
+    assert not private_cache.exists()
+
+
+def test_a_worker_with_other_code_for_a_plugin_gives_no_results(workdir, cluster):
+    for side, number in ("here", 1), ("there", 2):
+        (record := workdir / side / f"tastes-{number}.dist-info").mkdir(parents=True)
+        (record / "METADATA").write_text(f"Name: tastes\nVersion: {number}\n")
+        (record / "top_level.txt").write_text("tastes\n")
+        (workdir / side / "tastes.py").touch()
+        (workdir / side / "helper.py").write_text(f"NUMBER = {number}\n")
+    (workdir / "mine.py").write_text(
+        "import helper, recbench\nclass M(recbench.Baseline):\n name = 'm'\n"
+        " def learn(self, *given):\n  import tastes\n  super().learn(*given)\n"
+    )
+    paths = os.environ.get("PYTHONPATH", "")
+    cluster.add_worker(PYTHONPATH=f"there:{paths}")
+    words = ["run", write_config(workdir, models={"M": "m"}), "--plugin", "mine.py"]
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("PYTHONPATH", f"here:{paths}")
+        error = cli(*words, "--scheduler", cluster.address, status=2).stderr
+    assert "tastes 2 in place of 1, module helper " in error
 
 
 def test_an_unreachable_scheduler_is_an_error(command):

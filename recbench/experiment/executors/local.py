@@ -6,8 +6,9 @@ from recbench.core.memory import how_many_fit
 from recbench.core.threads import parallel_map
 from recbench.evaluation.folds import Folds
 from recbench.experiment.executors import Finish
-from recbench.experiment.fitting import attempt, memory
+from recbench.experiment.fitting import memory
 from recbench.experiment.plan import Fit
+from recbench.experiment.reads import attempt_watched
 
 
 class Local:
@@ -16,5 +17,5 @@ class Local:
 
     def run(self, fits: Sequence[Fit], finish: Finish, *, one_at_a_time: bool) -> None:
         at_once = 1 if one_at_a_time else how_many_fit(memory(fit, self._folds) for fit in fits)
-        parallel_map(lambda fit: finish(fit, attempt(fit, self._folds)), fits, at_once)
+        parallel_map(lambda fit: finish(fit, attempt_watched(fit, self._folds)), fits, at_once)
         self._folds.release()

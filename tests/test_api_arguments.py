@@ -1,0 +1,65 @@
+"""What `recbench.run` and `recbench.plot` make of their arguments."""
+
+from pathlib import Path
+
+import pytest
+from support import made_up, write_config
+
+import recbench
+from recbench import InputError
+
+CONFIG = {"dataset": made_up(), "split": "random", "models": {"B": "baseline"}}
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"job": 2}, "job: unknown key. Did you mean 'jobs'"),
+        ({"jobs": 1.5}, "jobs: should be a valid integer"),
+        ({"jobs": "all"}, "jobs: should be a valid integer"),
+        ({"out": 5}, "out: "),
+        ({"overrides": {"seed": 1}}, "overrides: should be a valid list"),
+        ({"plugins": [recbench.Baseline]}, "plugins.0: "),
+        ({"data_dir": 5}, "data_dir"),
+    ],
+)
+def test_a_wrong_option_is_named(options, message):
+    with pytest.raises(InputError, match=message):
+        recbench.run(CONFIG, **options)
+
+
+@pytest.mark.parametrize("config", [None, ["a.yaml"], made_up()])
+def test_run_takes_a_path_or_a_dict(config):
+    with pytest.raises(InputError, match="takes a config's path or a dict"):
+        recbench.run(config)
+
+
+def test_plot_takes_a_folder():
+    with pytest.raises(InputError, match=r"results folder, not Results.*out="):
+        recbench.plot(recbench.run(CONFIG))
+
+
+@pytest.mark.parametrize("kind", [str, Path])
+def test_one_override_or_plugin_needs_no_list(workdir, kind):
+    Path("mine.py").write_text("import recbench\nclass M(recbench.Baseline): name = 'mine'\n")
+    results = recbench.run(CONFIG, overrides="models.B=mine", plugins=kind("mine.py"))
+    assert {row["model"] for row in results.summary} == {"mine"}
+
+
+def test_a_tilde_is_the_home_folder(workdir, monkeypatch):
+    (home := workdir / "home").mkdir()
+    for name in "HOME", "USERPROFILE":
+        monkeypatch.setenv(name, str(home))
+    monkeypatch.setenv("RECBENCH_CACHE", "~/cache")
+    (home / "mine.py").write_text("import recbench\nclass M(recbench.Baseline): name = 'mine'\n")
+    write_config(home, dataset="../ratings.csv")
+    recbench.run("~/study.yaml", out="~/out", plugins=["~/mine.py"])
+    recbench.plot("~/out/study")
+    assert {"out", "cache"} < {path.name for path in home.iterdir()}
+    assert not (workdir / "~").exists()
+
+
+def test_a_tilde_that_names_no_user_is_part_of_a_name(workdir):
+    write_config(workdir, "~draft", dataset=str(workdir / "ratings.csv"))
+    recbench.run("~draft.yaml", out="~no-such-user")
+    assert (workdir / "~no-such-user/~draft/metrics.csv").exists()
