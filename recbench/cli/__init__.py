@@ -1,15 +1,17 @@
 """The command line: the only layer that prints or exits."""
 
 import gc
-import io
 import os
 import signal
 import sys
+import traceback
 import warnings
+from contextlib import suppress
 from pkgutil import resolve_name
 
 import click
 
+from recbench.cli.streams import guard_streams
 from recbench.core.errors import FitError, InputError
 from recbench.core.phrases import suggestion
 
@@ -59,18 +61,21 @@ def main() -> None:
     # BLAS would start threads of its own at import, which the budget keeps idle anyway.
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
     gc.set_threshold(100_000)  # by default, a fifth of an import's time goes to collecting nothing
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a pipe on Windows is not
+    guard_streams()
+    sys.excepthook = traceback.print_exception  # without colors, which the guard would spell out
     warnings.formatwarning = lambda message, *_, **__: f"Warning: {message}\n"
     signal.signal(signal.SIGTERM, signal.default_int_handler)
     try:
         status = recbench.main(prog_name="recbench", standalone_mode=False)
+        sys.stdout.flush()
     except click.ClickException as error:
         error.show()
         status = BAD_INPUT
     except click.Abort:
-        click.echo("Interrupted. Finished fits are kept.", err=True)
-        sys.stdout.flush()
+        caches = sys.argv[1:2] in (["run"], ["compare"])
+        click.echo("Interrupted." + " Finished fits are kept." * caches, err=True)
+        with suppress(OSError):
+            sys.stdout.flush()
         os._exit(INTERRUPTED)  # without waiting for the threads that are still in a kernel
     except (InputError, FitError, OSError, MemoryError) as error:
         click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)

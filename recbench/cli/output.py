@@ -1,6 +1,7 @@
 """Results go to stdout, as a table on a terminal and as CSV in a pipe. The rest goes to stderr."""
 
-import os
+import io
+import math
 import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
@@ -9,11 +10,11 @@ from typing import Any
 
 import click
 
+from recbench.cli.streams import printable
 from recbench.core.progress import Listener
 from recbench.core.table import Table, as_text
 
 _NUMERIC = re.compile(r"(-?[0-9][0-9.,]*(e[-+][0-9]+)?( ±.*)?)?")
-_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 
 class Console(Listener):
@@ -38,22 +39,26 @@ class Console(Listener):
 
 def show(tables: Table | Iterable[Table], *, header: bool = True) -> None:
     """Print one table, or batches of rows that have the same columns."""
-    try:
-        for place, table in enumerate([tables] if isinstance(tables, Table) else tables):
-            if sys.stdout.isatty():
-                show_aligned(list(table), [list(map(_short, r.values())) for r in table.rows()])
-            else:
-                table.write_csv(sys.stdout, header=header and place == 0)
+    for place, table in enumerate([tables] if isinstance(tables, Table) else tables):
+        if sys.stdout.isatty():
+            columns = (_short(column.tolist()) for column in table.values())
+            show_aligned(list(table), list(zip(*columns, strict=True)))
+        else:
+            table.write_csv(text := io.StringIO(), header=header and place == 0)
+            sys.stdout.write(text.getvalue())
         sys.stdout.flush()
-    except BrokenPipeError:  # a reader such as `head` has enough, which ends no other work
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if not sys.stdout.writable():
+            return
 
 
 def show_aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
-    lines = [[_CONTROL.sub(" ", cell) for cell in line] for line in (header, *rows)]
+    """For a terminal only."""
+    lines = [list(map(printable, line)) for line in (header, *rows)]
     columns = map(_padded, zip(*lines, strict=True))
-    for place, cells in enumerate(zip(*columns, strict=True)):
-        click.secho("  ".join(cells).rstrip(), bold=place == 0 or None)
+    titles, *others = ("  ".join(cells).rstrip() for cells in zip(*columns, strict=True))
+    click.secho(titles, bold=True, file=sys.__stdout__)  # past the guard, as bold is an escape
+    for line in others:
+        click.echo(line)
 
 
 def _padded(column: Sequence[str]) -> list[str]:
@@ -62,5 +67,21 @@ def _padded(column: Sequence[str]) -> list[str]:
     return [pad(cell, width) for cell in column]
 
 
-def _short(value: Any) -> str:
-    return f"{value:.4f}" if isinstance(value, float) and as_text(value) else as_text(value)
+def _short(column: list[Any]) -> list[str]:
+    decimals = _decimals([abs(v) for v in column if isinstance(v, float) and math.isfinite(v)])
+    return [
+        f"{value:.{decimals}f}" if isinstance(value, float) and as_text(value) else as_text(value)
+        for value in column
+    ]
+
+
+def _decimals(sizes: list[float]) -> int:
+    """Four, or enough to give the largest number four digits and the smallest three.
+
+    A number that is next to nothing beside the largest is likely a rounding error, and gets none.
+    """
+    if not (largest := max(sizes, default=0)):
+        return 4
+    smallest = min(size for size in sizes if size >= largest / 10_000)
+    needed = max(3 - math.floor(math.log10(largest)), 2 - math.floor(math.log10(smallest)))
+    return min(max(4, needed), 12)
