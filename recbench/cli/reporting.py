@@ -6,13 +6,14 @@ import click
 
 from recbench.cli import FAILED, options
 from recbench.cli.output import show
+from recbench.core.files import expanded
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.results.diff import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
 from recbench.results.manifest import results_folders
 from recbench.results.tables import Results
 
-FOLDER = click.Path(path_type=Path)
+FOLDER = expanded
 
 
 @click.command()
@@ -36,16 +37,23 @@ def plot(paths: tuple[Path, ...]) -> int:
 
 @click.command()
 @click.argument("folder", default="results", type=FOLDER, metavar="[DIR]")
+@click.option(
+    "--set",
+    "overrides",
+    multiple=True,
+    metavar="KEY=VALUE",
+    help="Judge the runs that were made with these overrides, on a page named after them.",
+)
 @options.quiet
-def claims(folder: Path) -> int:
+def claims(folder: Path, overrides: tuple[str, ...]) -> int:
     """Judge the thesis's ten claims from the results under DIR, and write DIR/claims.md.
 
     DIR is `results` unless given. A claim that fails is a finding, so the exit status is still 0.
     """
-    from recbench.thesis.page import PAGE, write_claims
+    from recbench.thesis.page import write_claims
     from recbench.thesis.runs import Thesis
 
-    thesis = Thesis(folder)
+    thesis = Thesis(folder, overrides)
     findings = write_claims(thesis)
     rows = [
         {"claim": claim.number, "verdict": finding.verdict, "statement": claim.statement}
@@ -55,7 +63,7 @@ def claims(folder: Path) -> int:
     gaps = dict.fromkeys(finding.remark for finding in findings.values() if not finding.checks)
     for note in (*thesis.departures(), *gaps):
         listener.get().say(f"Note: {note}")
-    listener.get().say(f"Wrote {folder / PAGE}, with the rules and the numbers.")
+    listener.get().say(f"Wrote {thesis.page}, with the rules and the numbers.")
     return 0
 
 

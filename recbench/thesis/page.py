@@ -12,7 +12,6 @@ from recbench.thesis import quality_claims, speed_claims
 from recbench.thesis.runs import Thesis
 from recbench.thesis.verdicts import Claim, Finding
 
-PAGE = "claims.md"
 _DECLARED = (vars(quality_claims) | vars(speed_claims)).values()
 CLAIMS = sorted((c for c in _DECLARED if isinstance(c, Claim)), key=lambda claim: claim.number)
 
@@ -28,11 +27,11 @@ def write_claims(thesis: Thesis) -> dict[Claim, Finding]:
     findings = {claim: claim.judge(thesis) for claim in CLAIMS}
     text = "\n\n".join(_page(thesis, findings)) + "\n"
     try:
-        with replacing(thesis.folder / PAGE) as draft:
+        with replacing(thesis.page) as draft:
             draft.write_text(text, encoding="utf-8", newline="\n")
     except OSError as error:
         advice = "Copy the results to a folder that you can write to."
-        raise InputError(f"{thesis.folder / PAGE}: {error.strerror}. {advice}") from None
+        raise InputError(f"{thesis.page}: {error.strerror}. {advice}") from None
     return findings
 
 
@@ -70,5 +69,6 @@ def _table(sheet: Sheet) -> str:
 
 def _links(thesis: Thesis, config: str) -> Iterator[str]:
     names = thesis.runs[config].manifest.files if config in thesis.runs else []
-    for path in (f"{config}/{Path(name).name}" for name in names if name.endswith(".png")):
+    for name in (Path(name).name for name in names if name.endswith(".png")):
+        path = f"{thesis.folders.chosen[config].name}/{name}"
         yield f"[{markdown(path)}]({quote(path)})"

@@ -1,21 +1,18 @@
 """The stored results of the thesis's experiments, as its claims ask for them."""
 
-import shlex
-from collections.abc import Iterator, Mapping
-from importlib.resources import as_file, files
+from collections.abc import Iterator, Mapping, Sequence
 from math import isnan
 from pathlib import Path
 from typing import Any
 
 import msgspec
 
-from recbench.config.source import ConfigSource
+from recbench.config.overrides import folder_name
 from recbench.core.errors import InputError
 from recbench.report.summaries import Measure, Summary, by_label, summaries_of
-from recbench.results.manifest import is_results
 from recbench.results.tables import Results
+from recbench.thesis.folders import Folders, shipped_config
 
-CONFIGS = ("mae", "factors", "coverage", "precision_recall", "timing", "regularization")
 SVDS, NEWER, CLASSIC = ("SVD", "SVD SF"), ("JMSD", "SING"), ("COS", "CORR", "MSD")
 KNNS = (*CLASSIC, *NEWER)
 MAE = Measure("user_mae")
@@ -27,28 +24,23 @@ class NotMeasuredError(Exception):
 
 
 class Thesis:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
-        self.runs = {n: Results.read(folder / n) for n in CONFIGS if is_results(folder / n)}
+    """The runs under `folder`. With `overrides`, only those that were made with them."""
+
+    def __init__(self, folder: Path, overrides: Sequence[str] = ()) -> None:
+        self.folders = Folders(folder, overrides)
+        self.page = self.folders.parent / f"{folder_name('claims', self.folders.overrides)}.md"
+        self.runs = {name: Results.read(path) for name, path in self.folders.chosen.items()}
         if not self.runs:
-            raise InputError(
-                f"{folder}: none of the thesis's experiments has results here. Name the folder "
-                f"that holds mae/, factors/ and the rest, or start with `{self.command('mae')}`."
-            )
+            advice = self.folders.advice(next(iter(self.folders.rivals), "mae"))
+            raise InputError(f"{folder}: no results of the thesis's to judge here. {advice}")
         self._summaries = {name: by_label(summaries_of(run)) for name, run in self.runs.items()}
 
-    def command(self, config: str) -> str:
-        words = ["recbench", "run", f"configs/{config}.yaml"]
-        words += ["--jobs", "1"] * (config == "timing")
-        words += ["--out", self.folder.as_posix()] * (self.folder.name != "results")
-        return shlex.join(words)
-
     def lacks(self, config: str, what: str) -> NotMeasuredError:
-        return NotMeasuredError(f"{config} has no {what}. Run: {self.command(config)}")
+        return NotMeasuredError(f"{config} has no {what}. {self.folders.advice(config)}")
 
     def run(self, config: str) -> Results:
         if config not in self.runs:
-            raise self.lacks(config, "results")
+            raise self.lacks(config, "results to judge")
         return self.runs[config]
 
     def sweep(self, config: str, label: str, *needed: Measure) -> list[Summary]:
@@ -78,8 +70,7 @@ class Thesis:
         """A sentence for each way in which these are not the experiments as shipped."""
         configs_with: dict[str, list[str]] = {}
         for name, results in self.runs.items():
-            with as_file(files("recbench.configs") / f"{name}.yaml") as path:
-                shipped = ConfigSource(path).config.model_dump(mode="json")
+            shipped = shipped_config(name).model_dump(mode="json")
             if changed := list(_changed(shipped, msgspec.to_builtins(results.manifest.config))):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)
                 configs_with.setdefault(", ".join(changed[:6]) + more, []).append(name)

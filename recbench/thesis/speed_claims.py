@@ -2,6 +2,7 @@
 
 from itertools import product
 
+from recbench.core.phrases import counted
 from recbench.report.summaries import Measure
 from recbench.report.wording import Sheet, seconds
 from recbench.thesis.runs import KNNS, MAE, SVDS, Thesis
@@ -63,7 +64,7 @@ def stopping_saves_time(thesis: Thesis) -> Finding:
         labels = svd, f"{svd}, {rule} stop"
         without, with_rule = (thesis.along("timing", label, "factors", MAE) for label in labels)
         if (most := max(without)) not in with_rule:
-            raise thesis.lacks("timing", f"fit of {most} factors for {labels[1]}")
+            raise thesis.lacks("timing", f"fit of {counted(most, 'factor')} for {labels[1]}")
         slow, fast = without[most].value(FIT.name), with_rule[most].value(FIT.name)
         change = with_rule[most].value(MAE.name) - without[most].value(MAE.name)
         times = f"{seconds(fast)} s against {seconds(slow)} s, {slow / fast:.1f} times as fast"

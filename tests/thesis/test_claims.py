@@ -1,21 +1,26 @@
 """Verdicts on made-up results: first ones that bear the thesis out, then with one thing changed."""
 
+import shlex
 import shutil
 from dataclasses import replace
 from functools import cache
 from importlib.resources import files
+from urllib.parse import quote
 
 import msgspec
 import pytest
 from support import tamper
 
 from recbench.config.entries import combinations
+from recbench.config.overrides import folder_name
 from recbench.config.source import ConfigSource
 from recbench.results.manifest import StoredConfig
 from recbench.results.tables import Results
-from recbench.thesis.runs import CLASSIC, CONFIGS
+from recbench.thesis.folders import CONFIGS
+from recbench.thesis.runs import CLASSIC
 
 ERRORS = {"SVD": 0.71, "SVD SF": 0.70, "JMSD": 0.712, "SING": 0.713}
+MINE = ["seed=1", "models.COS.min_overlap=2"]
 
 
 def as_the_thesis_says(label, metric, swept):
@@ -162,3 +167,63 @@ def test_no_results_at_all_is_bad_input(command, tmp_path):
     assert done.status == 2
     assert "recbench run configs/mae.yaml" in done.err
     assert not any(tmp_path.iterdir())
+
+
+@pytest.fixture
+def made_with(runs, store, tmp_path, monkeypatch):
+    """Stores runs where `recbench run --set` would, and with the command that it records."""
+    monkeypatch.chdir(tmp_path)
+
+    def made_with(overrides, *names, out=None):
+        for name in names:
+            words = ["recbench", "run", f"configs/{name}.yaml"]
+            words += [word for text in overrides for word in ("--set", text)]
+            manifest = msgspec.structs.replace(runs[name].manifest, command=shlex.join(words))
+            folder = f"{out}/{name}" if out else f"results/{folder_name(name, overrides)}"
+            store(replace(runs[name], manifest=manifest), tmp_path / folder)
+
+    return made_with
+
+
+def measured(done):
+    return {int(row["claim"]) for row in done.rows if row["verdict"] != "not measured"}
+
+
+def test_runs_with_overrides_are_found_and_the_advice_keeps_those_that_apply(
+    made_with, command, tmp_path
+):
+    (folder := tmp_path / "results" / folder_name("mae", MINE)).mkdir(parents=True)
+    (folder / "mae.png").touch()
+    made_with(MINE, "mae")
+    done = command("claims")
+    assert measured(done) == {1, 2, 9, 10}
+    assert "Run: recbench run configs/factors.yaml --set seed=1\n" in done.err
+    assert "coverage.yaml --set seed=1 --set models.COS.min_overlap=2\n" in done.err
+    assert f"({quote(folder.name)}/mae.png)" in (tmp_path / "results/claims.md").read_text()
+    made_with(["seed=1"], "factors")
+    assert measured(command("claims", folder)) == {1, 2, 3, 9, 10}
+
+
+def test_the_advice_keeps_both_overrides_and_out(made_with, command):
+    made_with(["dataset=synthetic-100k"], "mae", out="demo")
+    advice = "recbench run configs/factors.yaml --set dataset=synthetic-100k --out demo\n"
+    assert advice in command("claims", "demo").err
+
+
+def test_runs_with_overrides_never_displace_the_plain_ones(made_with, command, tmp_path):
+    made_with([], *CONFIGS)
+    made_with(["seed=1"], "factors")
+    assert len(measured(command("claims"))) == 10
+    page = (tmp_path / "results/claims.md").read_bytes()
+    assert measured(command("claims", "--set", "seed=1")) == {3}
+    assert (tmp_path / "results/claims.md").read_bytes() == page
+    assert "mae.yaml --set seed=1\n" in (tmp_path / "results/claims+seed=1.md").read_text()
+
+
+def test_between_runs_with_different_overrides_the_user_chooses(made_with, command):
+    made_with(["seed=1"], "factors")
+    made_with(["seed=2"], "factors")
+    done = command("claims")
+    assert done.status == 2
+    assert "claims results/factors+seed=1 or recbench claims results/factors+seed=2" in done.err
+    assert measured(command("claims", "results/factors+seed=2")) == {3}
