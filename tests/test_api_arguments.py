@@ -34,6 +34,14 @@ def test_run_takes_a_path_or_a_dict(config):
         recbench.run(config)
 
 
+@pytest.mark.parametrize(
+    "models", [{(1, 2): "baseline"}, {"K": {"model": "item-knn", "k": (k for k in (1, 2))}}]
+)
+def test_a_dict_with_odd_contents_is_refused(models):
+    with pytest.raises(InputError):
+        recbench.run(CONFIG | {"models": models})
+
+
 def test_plot_takes_a_folder():
     with pytest.raises(InputError, match=r"results folder, not Results.*out="):
         recbench.plot(recbench.run(CONFIG))

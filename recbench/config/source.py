@@ -25,7 +25,7 @@ class ConfigSource:
         self.overrides = list(overrides)
         self.path, self._document = None, None
         if isinstance(config, Mapping):
-            values = copy.deepcopy(dict(config))
+            values = _copied(config)
         else:
             self.path = expanded(config)
             self._document = Document(_read(self.path), str(self.path))
@@ -71,6 +71,15 @@ class ConfigSource:
 
     def _override_of(self, key: Key) -> str | None:
         return next((text for at, text in self._overridden.items() if key[: len(at)] == at), None)
+
+
+def _copied(config: Mapping[str, Any]) -> Any:
+    """A copy for the overrides to change, if it is one that can be hashed."""
+    try:
+        json.dumps(values := copy.deepcopy(dict(config)), default=str)
+    except (TypeError, ValueError) as error:
+        raise InputError(f"a config holds numbers, text, lists and dicts ({error}).") from None
+    return values
 
 
 def _read(path: Path) -> bytes:

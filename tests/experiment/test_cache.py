@@ -200,5 +200,6 @@ def test_a_model_in_a_script_sees_the_scripts_variables(workdir):
         PLUGIN.format(at_load="import sys", in_fit="sys.argv[1]")
         + "print(recbench.run({'dataset': 'ratings.csv', 'models': {'L': 'level'}}).summary)"
     )
+    os.utime(workdir / "script.py", (0, 0))  # well before it starts
     low, high = (subprocess.check_output([sys.executable, "script.py", n]) for n in "24")
     assert low != high
