@@ -31,7 +31,7 @@ from recbench.models.plugins import Plugin
 from recbench.report.publish import write_report
 from recbench.results.folder import ResultsFolder
 from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
-from recbench.results.predictions import write_predictions
+from recbench.results.predictions import predictions_text, write_predictions
 from recbench.results.recording import results_of
 from recbench.results.tables import ALWAYS_WRITTEN, Results
 
@@ -168,15 +168,20 @@ class Batch:
     def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
         listener.get().say(summary(experiment.data))
         source, plugins = experiment.source, self.options.plugins
+        predicts = experiment.config.predictions
         cache = self._cache(experiment, DEFAULT_FOLDER if target else None)
         with self._executor(experiment) as executor:
             run = Runner(experiment, cache, executor).run()
         if target is None:
-            return results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
+            results = results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
+            return replace(results, predictions_csv=predictions_text(run) if predicts else "")
         results = results_of(run, target.identity(source), plugins)
         with target.drafting() as draft:
             results.write_tables(draft)
-            if experiment.config.predictions:
+            if predicts:
                 write_predictions(run, draft)
+                results = replace(
+                    results, predictions_csv=target.path.resolve() / "predictions.csv"
+                )
             write_report(results, draft)
             return replace(results, manifest=results.manifest.write(draft))

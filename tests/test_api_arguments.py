@@ -71,3 +71,27 @@ def test_a_tilde_that_names_no_user_is_part_of_a_name(workdir):
     write_config(workdir, "~draft", dataset=str(workdir / "ratings.csv"))
     recbench.run("~draft.yaml", out="~no-such-user")
     assert (workdir / "~no-such-user/~draft/metrics.csv").exists()
+
+
+def test_predictions_are_the_same_with_a_folder_and_without(workdir):
+    models = {"K": {"model": "user-knn", "k": [2, 5]}}
+    config = CONFIG | {"models": models, "metrics": "mae", "predictions": True}
+    results = recbench.run(config)
+    rows = [row for row in results.predictions if row["k"] == 5]
+    errors = [abs(row["rating"] - row["prediction"]) for row in rows]
+    [mae] = [row for row in results.metrics if (row["k"], row["metric"]) == (5, "mae")]
+    assert (mae["count"], mae["value"]) == (len(rows), pytest.approx(sum(errors) / len(rows)))
+    assert recbench.run(config, out="o").predictions == results.predictions
+    [folder] = (workdir / "o").glob("[!.]*")
+    assert recbench.Results.read(folder).predictions == results.predictions
+    assert recbench.run(CONFIG).predictions == []
+
+
+def test_a_tilde_is_the_home_folder_for_stored_files_too(workdir, monkeypatch):
+    monkeypatch.setenv("HOME", str(workdir / "home"))
+    (workdir / "home").mkdir()
+    recbench.Baseline().fit(made_up()).save("~/model.npz")
+    assert (workdir / "home/model.npz").exists()
+    assert isinstance(recbench.load_model("~/model.npz"), recbench.Baseline)
+    results = recbench.run(write_config(workdir), out="~")
+    assert recbench.Results.read("~/study") == results

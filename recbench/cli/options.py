@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from recbench.core.files import expanded
 from recbench.core.progress import listener
 
 Command = TypeVar("Command", bound=Callable[..., Any])
@@ -44,7 +45,7 @@ once = partial(click.option, multiple=True, callback=_only_value)
 
 _PLUGIN: dict[str, Any] = {
     "multiple": True,
-    "type": click.Path(path_type=Path),
+    "type": expanded,
     "metavar": "FILE.py",
     "help": "A file with your own models.",
 }

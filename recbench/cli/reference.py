@@ -12,6 +12,7 @@ from pydantic.fields import FieldInfo
 from recbench.cli import options
 from recbench.cli.output import show
 from recbench.contract.settings import Settings
+from recbench.core.files import expanded
 from recbench.core.table import Table, as_text
 from recbench.models import registry
 
@@ -34,7 +35,7 @@ def models(name: str | None) -> None:
 
 
 @click.command()
-@click.argument("folder", default=".", type=Path, metavar="[DIR]")
+@click.argument("folder", default=".", type=expanded, metavar="[DIR]")
 def init(folder: Path) -> None:
     """Write the shipped configs to DIR/configs/. No file is overwritten."""
     (folder / "configs").mkdir(parents=True, exist_ok=True)

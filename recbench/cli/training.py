@@ -8,6 +8,7 @@ import click
 from recbench.cli import options
 from recbench.config.yaml_source import assignment
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.memory import require_memory
 from recbench.core.progress import listener
 from recbench.data.loading import load
@@ -26,7 +27,9 @@ from recbench.serving.model_files import is_model_file
 @click.option(
     "--set", "overrides", multiple=True, metavar="SETTING=VALUE", help="Change a setting."
 )
-@click.option("--out", required=True, type=Path, metavar="FILE", help="The model file to write.")
+@click.option(
+    "--out", required=True, type=expanded, metavar="FILE", help="The model file to write."
+)
 @options.jobs
 @options.data_dir
 @options.plugin

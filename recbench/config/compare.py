@@ -10,7 +10,7 @@ import yaml
 from recbench.config.overrides import folder_name, override
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
-from recbench.core.files import relative, replacing
+from recbench.core.files import expanded, relative, replacing
 from recbench.data.ratings import Ratings
 from recbench.data.spec import PATH_KEYS, DatasetSpec
 
@@ -108,4 +108,4 @@ def _rebase(config: dict[str, Any], folder: Path) -> None:
     config["dataset"] = DatasetSpec.long_form(config["dataset"])
     for keys in (config["dataset"], config["split"]):
         for key in (key for key in PATH_KEYS if isinstance(keys, dict) and keys.get(key)):
-            keys[key] = relative(Path(keys[key]).expanduser(), folder)
+            keys[key] = relative(expanded(keys[key]), folder)

@@ -4,7 +4,7 @@ import hashlib
 import json
 import os
 from collections.abc import Sequence
-from dataclasses import astuple
+from dataclasses import astuple, replace
 from functools import cache
 from pathlib import Path
 
@@ -51,13 +51,15 @@ class Cache:
     def put(self, fit: Fit, outcome: Outcome) -> None:
         if self._folder is None or (key := self._key(fit)) is None:
             return
-        arrays = {name: v for name, v in vars(outcome).items() if isinstance(v, np.ndarray)}
-        rest = {name: v for name, v in vars(outcome).items() if name not in arrays}
+        fields = vars(outcome) | {"validation_scores": None}
+        arrays = {name: v for name, v in fields.items() if isinstance(v, np.ndarray)}
+        rest = {name: v for name, v in fields.items() if name not in arrays}
         self._folder.write(key, {**arrays, "rest": json.dumps(rest)})
 
     def _key(self, fit: Fit) -> str | None:
         """None if the fit's code is unknown, so that it must not be cached."""
         if (code := self._code(own_models(fit.settings))) is None:
             return None
-        described = json.dumps([self._identity(fit.fold), astuple(fit), code])
+        # A goal changes how answers are scored, and not the answers.
+        described = json.dumps([self._identity(fit.fold), astuple(replace(fit, goal=None)), code])
         return hashlib.sha256(described.encode()).hexdigest()

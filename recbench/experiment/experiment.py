@@ -5,6 +5,7 @@ from pathlib import Path
 from recbench.config.source import ConfigSource
 from recbench.core.arrays import Mask
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.memory import require_memory
 from recbench.core.threads import parallel_map
 from recbench.data import loading
@@ -60,7 +61,7 @@ class Experiment:
         spec = spec.model_copy(update=paths)
         if not isinstance(split, File):
             return datasets.load(spec), None
-        test_path = folder_of("split", "path") / Path(split.path).expanduser()
+        test_path = folder_of("split", "path") / expanded(split.path)
         return loading.load_with_test(spec, test_path, datasets.data_dir)
 
     def _check(self) -> None:
@@ -81,7 +82,7 @@ class Experiment:
 
 
 def _paths(spec: DatasetSpec) -> dict[str, Path]:
-    return {key: Path(path).expanduser() for key in PATH_KEYS if (path := getattr(spec, key))}
+    return {key: expanded(path) for key in PATH_KEYS if (path := getattr(spec, key))}
 
 
 def _resolved(spec: DatasetSpec) -> DatasetSpec:

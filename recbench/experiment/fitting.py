@@ -1,4 +1,4 @@
-"""Doing one fit: training, and at each step answering its fold, or validating on it."""
+"""Doing one fit: training, answering its fold at each step, and on validation scoring that."""
 
 import time
 from collections.abc import Iterator
@@ -48,14 +48,12 @@ def _perform(fit: Fit, folds: Folds) -> Outcome:
     seconds, resumed = 0.0, time.perf_counter()
     for model, steps in _train(fit, fold.train, folds.seed):
         seconds += time.perf_counter() - resumed
-        outcome = _answer(model, steps, fit, fold, seconds)
-        if fit.goal:
-            outcome = _validated(outcome, fold, fit.goal)
-        pauses.append(outcome)
+        pauses.append(_answer(model, steps, fit, fold, seconds))
         resumed = time.perf_counter()
-    arrays = [name for name, value in vars(outcome).items() if isinstance(value, np.ndarray)]
+    arrays = [name for name, value in vars(pauses[-1]).items() if isinstance(value, np.ndarray)]
     joined: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in pauses]) for n in arrays}
-    return replace(outcome, **joined)
+    outcome = replace(pauses[-1], **joined)
+    return validated(outcome, fold, fit.goal) if fit.goal else outcome
 
 
 def _train(fit: Fit, train: Interactions, seed: int) -> Iterator[tuple[Served, Steps]]:
@@ -103,9 +101,9 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
     return Outcome(*times, budget.size, log, **answers)
 
 
-def _validated(outcome: Outcome, fold: Fold, goal: Goal) -> Outcome:
-    """With each step's score in place of its answers."""
+def validated(outcome: Outcome, fold: Fold, goal: Goal) -> Outcome:
+    """With a score for each step's answers."""
     metric, holdout = METRICS[goal.metric], fold.holdout(goal.threshold)
     steps = (outcome.answers(holdout, step) for step in range(len(outcome.fit_seconds)))
     scores = np.array([metric.value(metric.terms(answers, goal.top_n)) for answers in steps])
-    return Outcome(outcome.fit_seconds, outcome.predict_seconds, outcome.threads, [], scores)
+    return replace(outcome, validation_scores=scores)

@@ -4,7 +4,7 @@ import os
 import pickle
 import threading
 import weakref
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from tempfile import TemporaryFile, gettempdir
 
 from recbench.core.arrays import Floats, Indices, Mask, Offsets
@@ -18,7 +18,7 @@ BYTES_IN_MEMORY = 64_000_000
 
 @dataclass(frozen=True, eq=False)
 class Outcome:
-    """A fit's predictions, lists or both; or on a validation fold, just their scores.
+    """A fit's predictions, lists or both; and on a validation fold, their scores.
 
     Every array has an entry for each step.
     """
@@ -71,6 +71,8 @@ class Shelf:
         return outcome
 
     def add(self, fit: Fit, outcome: Outcome) -> None:
+        if fit.goal:  # a candidate's scores are all that a run needs of it
+            outcome = replace(outcome, scores=None, unaided=None, items=None, covered=None)
         with self._lock:
             self._room -= sum(getattr(value, "nbytes", 0) for value in vars(outcome).values())
             if self._room >= 0:

@@ -66,7 +66,7 @@ class Fit:
     list_length: int
     """0 if the catalog is not to be ranked."""
     goal: Goal | None
-    """On a validation fold, each step is scored as soon as it is answered."""
+    """On a validation fold, what each step's answers are scored by."""
 
     def model(self) -> Served:
         return registry.build(json.loads(self.settings))

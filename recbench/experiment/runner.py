@@ -8,7 +8,7 @@ from recbench.core.table import Row
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors import Executor
 from recbench.experiment.experiment import Experiment
-from recbench.experiment.fitting import memory
+from recbench.experiment.fitting import memory, validated
 from recbench.experiment.outcome import Failure, Outcome, Shelf
 from recbench.experiment.plan import Fit, Plan, Slot, Trial
 from recbench.experiment.run import Run, Status
@@ -94,6 +94,8 @@ class Runner:
         """Take the fit from the cache, if it is there."""
         if (outcome := self._cache.get(fit)) is None:
             return False
+        if fit.goal:
+            outcome = validated(outcome, self._experiment.folds.shared(fit.fold), fit.goal)
         self._shelf.add(fit, outcome)
         self._statuses[fit] = "cached"
         return True

@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 import yaml
 
+from recbench.core.phrases import counted
 from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.statistics import CONFIDENCE
@@ -44,6 +45,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
     metrics = dict.fromkeys([*config.metrics, *(row["metric"] for row in results.summary)])
     return environment.get_template("page.html.jinja").render(
         msgspec.structs.asdict(results.manifest),
+        counted=counted,
         data_name=wording.data_name(results),
         failures=results.failures,
         ranking=table,

@@ -2,7 +2,9 @@
 
 from collections.abc import Iterator
 from functools import lru_cache
+from io import StringIO
 from pathlib import Path
+from typing import TextIO
 
 import numpy as np
 
@@ -13,8 +15,17 @@ from recbench.experiment.run import Run
 
 def write_predictions(run: Run, folder: Path) -> None:
     with (folder / "predictions.csv").open("w", encoding="utf-8", newline="") as file:
-        for position, table in enumerate(_tables(run)):
-            table.write_csv(file, header=position == 0)
+        _write(run, file)
+
+
+def predictions_text(run: Run) -> str:
+    _write(run, text := StringIO(newline=""))
+    return text.getvalue()
+
+
+def _write(run: Run, file: TextIO) -> None:
+    for position, table in enumerate(_tables(run)):
+        table.write_csv(file, header=position == 0)
 
 
 def _tables(run: Run) -> Iterator[Table]:

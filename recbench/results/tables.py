@@ -3,14 +3,17 @@
 from collections import defaultdict
 from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
+from functools import cached_property
+from io import StringIO
 from math import isclose
 from pathlib import Path
 from statistics import fmean
-from typing import Any
+from typing import Any, TextIO
 
 import msgspec
 
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.formats import FORMAT
 from recbench.core.table import Row, Table, as_text, from_text, read_csv
 from recbench.evaluation.metrics import METRICS
@@ -30,6 +33,7 @@ COLUMNS = {
     "comparisons": "top_n metric first second difference low high p_value p_holm users",
     "breakdown": "label model * by from to count mae rmse",
 }
+PREDICTION_COLUMNS = "label split * user item rating prediction"
 TEXT_COLUMNS = {"label", "model", "metric", "first", "second", "by", "user", "item"}
 NUMBER_COLUMNS = {"value", "low", "high", "count", "splits", "fit_seconds", "predict_seconds"}
 ALWAYS_WRITTEN = ("metrics", "timings", "summary")
@@ -53,6 +57,15 @@ class Results:
     tuning: list[Row] = field(default_factory=list)
     comparisons: list[Row] = field(default_factory=list)
     breakdown: list[Row] = field(default_factory=list)
+    predictions_csv: Path | str = field(default="", compare=False)
+    """The file, or its text if there is no folder."""
+
+    @cached_property
+    def predictions(self) -> list[Row]:
+        """Read when first asked for, since they may be millions. Empty without `predictions`."""
+        if isinstance(source := self.predictions_csv, Path):
+            return _read_table(source.parent, "predictions", self.manifest)
+        return _rows(StringIO(source, newline=""), _columns(self.manifest, "predictions"))
 
     def __repr__(self) -> str:
         sizes = ", ".join(f"{name}: {len(getattr(self, name))} rows" for name in COLUMNS)
@@ -83,7 +96,7 @@ class Results:
     @classmethod
     def of(cls, manifest: Manifest, tables: Mapping[str, list[Row]]) -> "Results":
         """With each cell as its file will hold it, so that reading the folder gives the same."""
-        stored = {}
+        stored: dict[str, Any] = {}
         for name, rows in tables.items():
             columns = _columns(manifest, name)
             stored[name] = [{c: _cell(c, as_text(row.get(c))) for c in columns} for row in rows]
@@ -92,9 +105,12 @@ class Results:
     @classmethod
     def read(cls, folder: str | Path) -> "Results":
         """The results in a folder that `recbench run` wrote, in this release or an earlier one."""
-        folder, manifest = Path(folder), Manifest.read(Path(folder))
-        stored = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
-        results = cls(manifest, **{name: _read_table(folder, name, manifest) for name in stored})
+        folder, manifest = expanded(folder), Manifest.read(expanded(folder))
+        names = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
+        stored: dict[str, Any] = {name: _read_table(folder, name, manifest) for name in names}
+        if manifest.config.predictions:
+            stored["predictions_csv"] = folder.resolve() / "predictions.csv"
+        results = cls(manifest, **stored)
         return results._from_format_1(folder) if manifest.format == 1 else results
 
     def _from_format_1(self, folder: Path) -> "Results":
@@ -116,20 +132,25 @@ def _columns(manifest: Manifest, table: str) -> list[str]:
     swept = [name for names in manifest.swept.values() for name in names]
     tuned = [name for label in manifest.config.models for name in manifest.config.tuned(label)]
     meaning = {"*": swept, "**": swept + tuned}
-    names = (name for word in COLUMNS[table].split() for name in meaning.get(word, [word]))
-    return list(dict.fromkeys(names))
+    words = (PREDICTION_COLUMNS if table == "predictions" else COLUMNS[table]).split()
+    return list(dict.fromkeys(name for word in words for name in meaning.get(word, [word])))
 
 
 def _cell(column: str, text: str) -> Any:
     return text if column in TEXT_COLUMNS else from_text(text)
 
 
+def _rows(file: TextIO, columns: list[str]) -> list[Row]:
+    return [{name: _cell(name, row[name]) for name in columns} for row in read_csv(file)]
+
+
 def _read_table(folder: Path, table: str, manifest: Manifest) -> list[Row]:
     path, columns = folder / f"{table}.csv", _columns(manifest, table)
     try:
         with path.open(encoding="utf-8-sig", newline="") as file:
-            rows = [{name: _cell(name, row[name]) for name in columns} for row in read_csv(file)]
-        is_intact = manifest.format == 1 or checksum(path) == manifest.checksums.get(path.name)
+            rows = _rows(file, columns)
+        # Format 1 has no checksums.
+        is_intact = not manifest.checksums or checksum(path) == manifest.checksums.get(path.name)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Run again.") from None
     except (KeyError, ValueError, AttributeError):

@@ -14,6 +14,7 @@ from recbench.contract.recommender import Column, Recommender
 from recbench.contract.training import learned
 from recbench.core.archives import read_arrays, write_arrays
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.formats import FORMAT, require_readable
 from recbench.data.ids import Ids
 from recbench.data.interactions import Interactions, Origin
@@ -40,7 +41,7 @@ def write_model(model: Recommender, path: Path) -> None:
 
 def read_model(path: str | Path, build: Build) -> Any:
     try:
-        arrays = read_arrays(Path(path)) or {}
+        arrays = read_arrays(expanded(path)) or {}
         outline = json.loads(arrays["outline"].tobytes())
         require_readable(outline["format"])
         if outline["format"] == 1:

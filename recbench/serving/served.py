@@ -10,6 +10,7 @@ from recbench.contract import training
 from recbench.contract.recommender import Data, Recommender
 from recbench.core.arrays import Reals
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.table import Table
 from recbench.data.transforms import as_newcomers
 from recbench.serving import model_files
@@ -87,7 +88,7 @@ class Served(Recommender[Data]):
 
     def save(self, path: str | Path) -> None:
         """Write the model, with what it `needs` of its training data, for `load_model`."""
-        model_files.write_model(self._fitted, Path(path))
+        model_files.write_model(self._fitted, expanded(path))
 
     @property
     def _fitted(self) -> Self:

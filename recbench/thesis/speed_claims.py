@@ -1,6 +1,7 @@
 """The thesis's claims about time and stopping, each with the rule that decides it."""
 
 from itertools import product
+from math import isnan
 
 from recbench.core.phrases import counted
 from recbench.report.summaries import Measure
@@ -81,10 +82,7 @@ def stopping_saves_time(thesis: Thesis) -> Finding:
     "slowest similarity takes for all values of k.",
 )
 def svd_is_slow(thesis: Thesis) -> Finding:
-    times = {
-        label: max(v.value("seconds") for v in thesis.sweep("mae", label, Measure("seconds")))
-        for label in (*SVDS, *KNNS)
-    }
+    times = {label: _whole_time(thesis, label) for label in (*SVDS, *KNNS)}
     slowest = max(KNNS, key=times.__getitem__)
     checks = {
         f"{svd} takes far longer than {slowest}: {seconds(times[svd])} s against "
@@ -92,3 +90,11 @@ def svd_is_slow(thesis: Thesis) -> Finding:
         for svd in SVDS
     }
     return Finding(checks, remark="These times are rough, since the fits shared the cores.")
+
+
+def _whole_time(thesis: Thesis, label: str) -> float:
+    """Of a sweep whose values share one fit, only the largest has a time."""
+    times = [variant.value("seconds") for variant in thesis.sweep("mae", label, MAE)]
+    if not (known := [time for time in times if not isnan(time)]):
+        raise thesis.lacks("mae", f"time for {label}")
+    return max(known)

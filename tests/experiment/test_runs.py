@@ -94,7 +94,8 @@ def test_a_rerun_does_only_what_is_new(workdir):
     assert statuses(recbench.run(config, fresh=True)) == {"done"}
     assert statuses(recbench.run(config, overrides=["timing=true"])) == {"done"}
     other = write_config(workdir, "other", models=MODELS | {"B": "baseline"}, metrics=["rated_f1"])
-    assert {f.label for f in recbench.run(other).manifest.fits if f.status == "done"} == {"B"}
+    fits = recbench.run(other, overrides=["tuning.metric=rmse"]).manifest.fits
+    assert {fit.label for fit in fits if fit.status == "done"} == {"B"}
 
 
 @pytest.mark.parametrize(
@@ -332,3 +333,12 @@ def test_results_are_not_replaced_by_those_of_other_ratings(tmp_path):
         recbench.run(config | {"dataset": made_up()}, out=tmp_path)
     with pytest.raises(InputError, match="another config"):
         recbench.run(config | {"dataset": made_up(seed=1)}, out=tmp_path)
+
+
+def test_another_tuning_metric_scores_the_cached_candidates_anew(workdir):
+    config = write_config(workdir, models=MODELS)
+    before = recbench.run(config)
+    cached = recbench.run(config, overrides=["tuning.metric=rated_f1"])
+    assert {fit.status for fit in cached.manifest.fits if fit.stage == "validation"} == {"cached"}
+    fresh = recbench.run(config, overrides=["tuning.metric=rated_f1"], fresh=True)
+    assert cached.tuning == fresh.tuning != before.tuning

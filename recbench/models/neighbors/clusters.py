@@ -9,6 +9,7 @@ from recbench.contract import settings
 from recbench.contract.scorers import Scorer, Steps, TileScores
 from recbench.core.arrays import Floats, Indices, Reals, offsets, slices
 from recbench.core.errors import InputError
+from recbench.core.phrases import counted
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.data.ids import UNKNOWN, Ids
@@ -75,9 +76,9 @@ class Clusters(Model):
         return CellScorer(self.filler, self.user_clusters, self.item_clusters)
 
     def parts(self, user: int, item: int) -> list[Row]:
-        users = np.count_nonzero(self.user_clusters == self.user_clusters[user])
-        items = np.count_nonzero(self.item_clusters == self.item_clusters[item])
-        part = f"cell of {users} users and {items} items"
+        users = int(np.count_nonzero(self.user_clusters == self.user_clusters[user]))
+        items = int(np.count_nonzero(self.item_clusters == self.item_clusters[item]))
+        part = f"cell of {counted(users, 'user')} and {counted(items, 'item')}"
         return [{**super().parts(user, item)[0], "part": part}]
 
 
