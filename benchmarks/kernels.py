@@ -93,7 +93,9 @@ def main() -> None:
     add("Co-rating sums", "co-rating", inside("co_rating_sums", knn), co_ratings, 76, 32 * users)
     looked_up = train.item_counts[test.items].sum()
     add("Votes on pairs", "rater", inside("vote_on_pairs", knn), looked_up, 12, 4 * n)
-    spent = inside("damp_scores", model.recommend) + inside("keep_best", model.recommend)
+    spent = sum(
+        inside(name, model.recommend) for name in ("sum_scores", "damp_scores", "keep_best")
+    )
     add("Top lists", "score", spent, users * items, 16, 2**20)
     publish("kernels", rows, text_columns=2)
 

@@ -2,6 +2,8 @@
 
 import hashlib
 import json
+import os
+import re
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from functools import cache
@@ -41,7 +43,7 @@ def code_digest(own: frozenset[str], plugins: Sequence[Plugin]) -> list[str] | N
         if libraries is None or _edited(files) or not modules <= {p.module_name for p in plugins}:
             return None
         sources = [*(plugin.source for plugin in plugins), *map(Path.read_bytes, files)]
-        digests += [libraries, _digest(sources)]
+        digests += [libraries, _digest(sources), _environment_digest(sources)]
     return digests
 
 
@@ -72,6 +74,12 @@ def _libraries_digest() -> str | None:
     patterns = "*.dist-info/RECORD", "*.egg-info/PKG-INFO"
     records = sorted({file for at in sys.path for each in patterns for file in Path(at).glob(each)})
     return None if _edited(records) else _digest(map(Path.read_bytes, records))
+
+
+def _environment_digest(sources: Iterable[bytes]) -> str:
+    """Of the variables that the code names. The rest, such as a job's id, change on every run."""
+    names = {name.decode() for source in sources for name in re.findall(rb"\w\w+", source)}
+    return _digest(os.fsencode(f"{n}={os.environ[n]}") for n in sorted(names & set(os.environ)))
 
 
 def _edited(files: Iterable[Path]) -> bool:

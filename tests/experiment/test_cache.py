@@ -139,6 +139,10 @@ def text_file(level):
     Path("level.txt").write_text(f"{level}\n")
 
 
+def variable(level):
+    os.environ["MY_LEVEL"] = str(level)
+
+
 def module(level):
     Path("level.py").write_text(f"LEVEL = {level}" + "\n" * level)
 
@@ -170,10 +174,19 @@ def library(level):
             "*sqlite3.connect('level.db').execute('pragma user_version').fetchone()",
             "",
         ),
+        (variable, "import os", "os.environ['MY_LEVEL']", ""),
         (module, "", "__import__('level').LEVEL", ""),
         (library, "", "__import__('level').LEVEL", ""),
     ],
-    ids=["read at load", "read in the fit", "named by a setting", "database", "module", "library"],
+    ids=[
+        "read at load",
+        "read in the fit",
+        "named by a setting",
+        "database",
+        "variable",
+        "module",
+        "library",
+    ],
 )
 @pytest.mark.skipif(sys.platform == "win32", reason="needs `cat`, and a POSIX site-packages")
 def test_a_plugin_is_fitted_again_when_what_it_uses_changes(
@@ -184,6 +197,7 @@ def test_a_plugin_is_fitted_again_when_what_it_uses_changes(
         fits = json.loads((workdir / "results/study/run.json").read_text())["fits"]
         return {fit["status"] for fit in fits}, (workdir / "results/study/metrics.csv").read_text()
 
+    monkeypatch.setenv("MY_LEVEL", "")
     monkeypatch.setenv("PYTHONUSERBASE", str(workdir / "base"))
     monkeypatch.setenv("PYTHONPATH", str(workdir), prepend=os.pathsep)
     (workdir / "mine.py").write_text(PLUGIN.format(at_load=at_load, in_fit=in_fit))
