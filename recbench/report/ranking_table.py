@@ -91,9 +91,10 @@ class RankingTable:
 def ranking(results: Results) -> RankingTable:
     every = summaries_of(results)
     shown, measures = ranked(results, every), _columns(results, every)
+    abridged = len(shown) < len(every)
     columns = [
         [Cell(summary.name) for summary in shown],
-        *(_cells(results, shown, measure) for measure in measures),
+        *(_cells(results, shown, measure, abridged=abridged) for measure in measures),
     ]
     for place, summary in enumerate(shown):
         if summary.failed:
@@ -103,7 +104,7 @@ def ranking(results: Results) -> RankingTable:
         header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
         titles=["Model", *(_SHORT_TITLES.get(m.name) or m.title for m in measures)],
         cells=[list(row) for row in zip(*columns, strict=True)],
-        remarks=" ".join(_remarks(results, shown, measures, abridged=len(shown) < len(every))),
+        remarks=" ".join(_remarks(results, shown, measures, abridged=abridged)),
     )
 
 
@@ -128,7 +129,9 @@ def _damping(results: Results, summary: Summary) -> str:
     return as_text(value) if value and not summary.ranks_only else ""
 
 
-def _cells(results: Results, summaries: list[Summary], measure: Measure) -> list[Cell]:
+def _cells(
+    results: Results, summaries: list[Summary], measure: Measure, *, abridged: bool
+) -> list[Cell]:
     estimates = [summary.estimate(measure) for summary in summaries]
     if measure == _DAMPING:
         return [Cell(_damping(results, summary)) for summary in summaries]
@@ -144,7 +147,7 @@ def _cells(results: Results, summaries: list[Summary], measure: Measure) -> list
         summary: " ± ".join(wording.decimal(x, digits) for x in (value, reach) if not isnan(x))
         for summary, (value, _, _), reach in zip(summaries, estimates, reaches, strict=True)
     }
-    marks = Contest(results, summaries, measure).standings()
+    marks = Contest(results, summaries, measure).standings(abridged=abridged)
     return [Cell(text, marks.get(s, Standing.PLAIN)) for s, text in texts.items()]
 
 
@@ -169,7 +172,10 @@ def _remarks(
     if any(not s.failed and measure not in s.estimates for s in shown for measure in judged):
         yield "A model that only ranks has no error."
     if abridged:
-        yield "A swept model is shown at its best value, picked on the test set, which flatters it."
+        yield (
+            "A swept model is shown at its best value, picked on the test set, and so is never "
+            "marked as the best. To choose a value fairly, put it under tune."
+        )
     yield from (_NOTES[measure.name] for measure in measures if measure.name in _NOTES)
     if not results.manifest.config.timing:
         yield "Times are rough."

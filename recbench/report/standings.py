@@ -40,12 +40,17 @@ class Contest:
         defeats = sum(self._lead(rival, summary) > 0 for rival in self._rivals)
         return summary.loss(self._measure) == inf, summary in self.skippers, defeats
 
-    def standings(self) -> dict[Summary, Standing]:
-        """Empty if nothing can be called best: it must skip little, and lose no paired test."""
+    def standings(self, *, abridged: bool) -> dict[Summary, Standing]:
+        """Empty if nothing can be called best: it must skip little, and lose no paired test.
+
+        Nor may it have been picked from a sweep by its test score, as in an `abridged` ranking.
+        """
         entitled = [s for s in self._rivals if s not in self.skippers and not self._beaten(s)]
         if self._measure.metric.descriptive or len(self._rivals) < 2 or not entitled:
             return {}
         best = min(entitled, key=lambda s: (self.place(s), s.loss(self._measure)))
+        if abridged and best.swept:
+            return {}
         marks = {}
         for summary in self._rivals:
             if summary in entitled and self._same(best, summary):

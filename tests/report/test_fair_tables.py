@@ -264,3 +264,12 @@ def test_equal_times_are_named_as_the_cause():
     for split in ("time", {"kind": "per-user", "by": "time"}):
         with pytest.raises(InputError, match="has the same time"):
             run({"M": "baseline"}, dataset=same, split=split)
+
+
+@pytest.mark.parametrize(("rival", "bold"), [("regression", set()), ("als", {"Rival"})])
+def test_a_value_picked_on_the_test_set_is_never_bold(tmp_path, rival, bold):
+    swept = {"model": "user-knn", "k": {"from": 1, "to": 30}}
+    run({"Swept": swept, "Rival": rival}, out=tmp_path, metrics="rmse")
+    rows, _ = table(tmp_path)
+    assert next(iter(rows)).startswith("Rival" if bold else "Swept")
+    assert {label for label, row in rows.items() if "**" in row["RMSE"]} == bold
