@@ -10,7 +10,7 @@ from benchmarks.measuring import publish
 from recbench.config.compare import compare_config
 from recbench.data.spec import DatasetSpec
 
-RUNS = {"ml-100k": 40, "ml-1m": 12, "synthetic-10m": 24}
+RUNS = {"ml-100k": 40, "ml-1m": 12, "synthetic-10m": 20}
 SEEDS = 6
 # Short fits, whose luck in the start matters most.
 MODELS = {

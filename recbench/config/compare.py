@@ -14,9 +14,6 @@ from recbench.core.files import expanded, relative, replacing
 from recbench.data.ratings import Ratings
 from recbench.data.spec import PATH_KEYS, DatasetSpec
 
-MOST_RATINGS_TO_FOLD = 3_000_000
-FOR_LARGE_DATA = {"kind": "random", "test": 0.1, "repeats": 3}
-"""With one split, a test could not tell a better model from a luckier seed."""
 MOST_NEIGHBOR_WORK = 3e10
 """A k-NN model's lists for the whole catalog take about (users or items) x ratings steps."""
 
@@ -83,11 +80,11 @@ def compare_config(spec: DatasetSpec, data: Ratings, overrides: Sequence[str], f
         if rows * len(data) > MOST_NEIGHBOR_WORK:
             del models[label]
             header += f"# {label} is left out: at this size its lists would take too long.\n"
-    few = len(data) <= MOST_RATINGS_TO_FOLD
     config: dict[str, Any] = {
         "title": f"Models compared on {data.origin.name}",
         "dataset": spec.model_dump(mode="json", exclude_defaults=True),
-        "split": {"kind": "kfold", "folds": 5} if few else dict(FOR_LARGE_DATA),
+        # At any size: with fewer splits, the tests would take a lucky seed for a better model.
+        "split": {"kind": "kfold", "folds": 5},
         "seed": 0,
         "models": {"Popularity": {"model": "popularity"}, **models},
         "tuning": {"metric": "rmse", "validation": 0.1},

@@ -35,6 +35,18 @@ def test_eight_equally_good_models_rarely_differ():
     assert np.mean(alarms) <= 0.06
 
 
+@pytest.mark.parametrize("luck", [0, 0.05, 0.2])
+def test_five_splits_seldom_take_a_lucky_seed_for_a_better_model(luck):
+    """More data is like more luck: it shrinks the variance between users, and not between fits."""
+    rng = np.random.default_rng(0)
+
+    def fits():
+        return [noisy(rng, spread=0.7 + max(-0.6, rng.normal(0, luck))) for _ in range(5)]
+
+    p_values = [paired(METRICS["rmse"], None, fits(), fits()).p_value for _ in range(400)]
+    assert np.mean(np.less(p_values, 0.05)) <= 0.07
+
+
 def test_a_planted_difference_is_found():
     rng = np.random.default_rng(0)
     p_values = adjusted_p_values([noisy(rng, spread=0.5), *(noisy(rng) for _ in range(7))])
