@@ -3,7 +3,8 @@
 import csv
 import json
 import re
-from collections.abc import Iterable, Sequence
+import unicodedata
+from collections.abc import Callable, Iterable, Sequence
 from typing import Any, TextIO, TypeAlias
 
 import numpy as np
@@ -11,6 +12,8 @@ from numpy.typing import NDArray
 
 Row: TypeAlias = dict[str, Any]
 
+ID_COLUMNS = ("user", "item", "of")
+DIGITS = 9
 # A spreadsheet runs text that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?")
@@ -45,7 +48,8 @@ class Table(dict[str, NDArray[Any]]):
         writer = csv.writer(file, lineterminator="\n")
         if header:
             writer.writerow(self)
-        writer.writerows(zip(*map(_cells, self.values()), strict=True))
+        guards = (_guarded_id if name in ID_COLUMNS else _guarded for name in self)
+        writer.writerows(zip(*map(_cells, self.values(), guards), strict=True))
 
 
 def as_text(value: Any) -> str:
@@ -74,9 +78,9 @@ def read_csv(file: TextIO) -> list[dict[str, str]]:
     ]
 
 
-def _cells(column: NDArray[Any]) -> list[Any]:
+def _cells(column: NDArray[Any], guard: Callable[[str], str]) -> list[Any]:
     if column.dtype.kind == "f":
-        cells = column.astype(np.float64).round(9).astype(object)
+        cells = _rounded(column.astype(np.float64)).astype(object)
         cells[np.isnan(column)] = None
         return list(cells)
     values = list(column.tolist())
@@ -84,12 +88,38 @@ def _cells(column: NDArray[Any]) -> list[Any]:
         return values
     if set(map(type, values)) != {str}:
         values = list(map(as_text, values))
-    spelled = {text: _guarded(text) for text in set(values)}
+    spelled = {text: guard(text) for text in set(values)}
     return list(map(spelled.__getitem__, values))
+
+
+def _rounded(values: NDArray[np.float64]) -> NDArray[np.float64]:
+    """To nine decimals, or to as many more as nine significant digits need."""
+    with np.errstate(all="ignore"):
+        decimals = np.maximum(DIGITS, DIGITS - 1 - np.floor(np.log10(np.abs(values))))
+        rounded = np.rint(values * 10.0**decimals) / 10.0**decimals
+    return np.where(np.isfinite(rounded), rounded, values)
 
 
 def _guarded(text: str) -> str:
     return f"'{text}" if _FORMULA.match(text) and not _NUMBER.fullmatch(text) else text
+
+
+def _guarded_id(text: str) -> str:
+    """Ids are joined on, so only those are guarded that could call a function or a program."""
+    return f"'{text}" if _could_run(text) else text
+
+
+def _could_run(text: str) -> bool:
+    text = text.lstrip("'")
+    if not text.startswith(("+", "-", "@")):
+        return text.startswith("=")
+    # Accents may be signs of their own, which `str.isalnum` does not take for letters.
+    return not all(sign in "_.-" or unicodedata.category(sign)[0] in "LMN" for sign in text[1:])
+
+
+def unguarded_id(text: str) -> str:
+    """The id that `Table.write_csv` spells like this."""
+    return text[1:] if text.startswith("'") and _could_run(text) else text
 
 
 def unguarded(text: str) -> str:

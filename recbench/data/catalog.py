@@ -63,7 +63,12 @@ class Dataset:
 
 
 def data_directory(given: str | Path | None = None) -> Path:
-    return Path(given or os.environ.get("RECBENCH_DATA") or "data").expanduser()
+    return expanded(given or os.environ.get("RECBENCH_DATA") or "data")
+
+
+def expanded(path: str | Path) -> Path:
+    """With `~` as the home folder. `Path.expanduser` raises for a name such as ~ratings.csv."""
+    return Path(os.path.expanduser(path))  # noqa: PTH111
 
 
 _MOVIE_COLUMNS = ("id", "title", "genres")

@@ -1,14 +1,18 @@
 """User and item ids: opaque text, in a fixed order."""
 
 import re
-from collections.abc import Iterable
+import unicodedata
+from collections.abc import Callable, Iterable
+from decimal import Decimal
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from recbench.core.arrays import Indices, Texts
+from recbench.core.arrays import Indices, Mask, Texts
+from recbench.core.errors import InputError
+from recbench.core.table import unguarded
 
 UNKNOWN = -1
 _INTEGER = re.compile(r"[+-]?[0-9]{1,100}")
@@ -34,17 +38,45 @@ class Ids:
     def find(self, ids: ArrayLike) -> Indices:
         """The index of each id, or `UNKNOWN`. The number 7 stands for the id "7"."""
         labels, codes = factorize(ids)
-        found = [self._index.get(label, UNKNOWN) for label in labels]
+        index = self._index
+        found = [index[label] if label in index else self._respelled(label) for label in labels]
         return np.array(found, dtype=np.int32)[codes]
+
+    def _respelled(self, label: str) -> int:
+        """An id as a CSV file guards it, or with its accents composed otherwise."""
+        label = unguarded(label)
+        if label.isascii() or label in self._index:
+            return self._index.get(label, UNKNOWN)
+        forms = (unicodedata.normalize(form, label) for form in ("NFC", "NFD"))
+        return max(self._index.get(form, UNKNOWN) for form in forms)
 
     @cached_property
     def _index(self) -> dict[str, int]:
         return {label: index for index, label in enumerate(self.labels.tolist())}
 
 
-def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
+class Coded(NamedTuple):
+    """A column of text: entry n is `labels[codes[n]]`."""
+
+    labels: list[str]
+    codes: Indices
+
+    def where(self, test: Callable[[str], object]) -> Mask:
+        found = np.array([bool(test(label)) for label in self.labels], dtype=np.bool_)
+        return found[self.codes] if found.any() else np.zeros(len(self.codes), dtype=np.bool_)
+
+    def text(self, entry: int) -> str:
+        return self.labels[int(self.codes[entry])]
+
+    def texts(self) -> Texts:
+        return np.array(self.labels, dtype=object)[self.codes]
+
+
+def factorize(ids: ArrayLike) -> Coded:
     """The distinct ids as text, and each entry's position among them."""
-    array = np.atleast_1d(np.asarray(ids, dtype=None if hasattr(ids, "dtype") else object))
+    array = np.atleast_1d(as_array(ids))
+    if array.ndim != 1:
+        raise _not_ids(ids)
     if (
         array.dtype.kind in "iu"
         and array.size
@@ -54,33 +86,49 @@ def factorize(ids: ArrayLike) -> tuple[list[str], Indices]:
         array = array.astype(np.intp, copy=False)
         present = np.bincount(array) > 0
         positions = np.cumsum(present, dtype=np.int32) - 1
-        return list(map(str, np.flatnonzero(present).tolist())), positions[array]
+        return Coded(list(map(str, np.flatnonzero(present).tolist())), positions[array])
     if array.dtype.kind in "iuf":
         distinct, places = np.unique(array, return_inverse=True)
-        return list(map(id_text, distinct.tolist())), places.astype(np.int32)
+        return Coded(list(map(id_text, distinct.tolist())), places.astype(np.int32))
     entries = array.tolist()
-    position = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
+    try:
+        position = {entry: index for index, entry in enumerate(dict.fromkeys(entries))}
+    except TypeError:
+        raise _not_ids(ids) from None
+    kinds = set(map(type, position))
+    if any(issubclass(kind, Iterable) and not issubclass(kind, str | bytes) for kind in kinds):
+        raise _not_ids(ids)
     codes = np.fromiter(map(position.__getitem__, entries), np.int32, len(entries))
-    return [entry if type(entry) is str else id_text(entry) for entry in position], codes
+    return Coded([entry if type(entry) is str else id_text(entry) for entry in position], codes)
 
 
-def factorize_with_gaps(array: NDArray[Any]) -> tuple[list[str], Indices]:
+def factorize_with_gaps(array: NDArray[Any]) -> Coded:
     """`factorize`, with "" for None, NaN and their kin."""
     labels, codes = factorize(array)
     for code in [n for n, label in enumerate(labels) if label in ("None", "nan", "<NA>", "NaT")]:
         if not isinstance(array[np.argmax(codes == code)], str):
             labels[code] = ""
-    return labels, codes
+    return Coded(labels, codes)
 
 
 def as_array(values: ArrayLike) -> NDArray[Any]:
     """A user's column, with its gaps kept."""
     if np.ma.isMaskedArray(values):
         return np.where(np.ma.getmaskarray(values), np.array(None), np.asarray(values))
-    # Left to itself, NumPy would make text of the None or NaN in a list of names.
-    return np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    try:
+        # Left to itself, NumPy would make text of the None or NaN in a list of names.
+        return np.asarray(values, dtype=None if hasattr(values, "dtype") else object)
+    except ValueError:
+        raise _not_ids(values) from None
 
 
 def id_text(entry: Any) -> str:
-    # Data frames turn a column of integers into floats at the slightest cause.
-    return str(int(entry) if isinstance(entry, float) and entry.is_integer() else entry)
+    if isinstance(entry, bytes):
+        return entry.decode(errors="backslashreplace")
+    # Data frames and databases turn a column of integers into fractions at the slightest cause.
+    is_whole = isinstance(entry, float | np.floating | Decimal) and float(entry).is_integer()
+    return str(int(entry) if is_whole and entry == int(entry) else entry)
+
+
+def _not_ids(given: object) -> InputError:
+    return InputError(f"Give one id, or a flat list or array in order, not {given!r:.60}.")

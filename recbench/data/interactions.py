@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike, NDArray
 
 from recbench.core.arrays import Floats, Indices, Offsets, freeze_arrays, offsets, read_only
 from recbench.core.errors import InputError
+from recbench.core.phrases import counted
 from recbench.data.ids import Ids
 from recbench.data.pairs import Pairs, pair_keys, require_column, take
 from recbench.data.side_info import SideInfo
@@ -64,6 +65,9 @@ class Interactions:
         if not (self.user_info.has_rows(self.n_users) and self.item_info.has_rows(self.n_items)):
             raise InputError("titles and features should have a row for each id.")
         freeze_arrays(self)
+
+    def __repr__(self) -> str:
+        return self._described("interaction")
 
     def __len__(self) -> int:
         return len(self.users)
@@ -161,6 +165,10 @@ class Interactions:
         """`with_item_info`, for users."""
         info = self.user_info.updated(self.user_ids, ids, titles, features, feature_names)
         return replace(self, user_info=info)
+
+    def _described(self, noun: str) -> str:
+        users, items = counted(self.n_users, "user"), counted(self.n_items, "item")
+        return f"{self.origin.name}: {counted(len(self), noun)} by {users} of {items}"
 
     def _swapped(self, old_times: Floats | None) -> Self:
         partners = np.empty_like(self.users)

@@ -1,20 +1,28 @@
 """Loading ratings by name or from files: what the other layers call."""
 
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recbench.core.arrays import Mask, Texts
 from recbench.core.errors import SettingError
-from recbench.data.assembly.checks import assemble, check_no_placeholder, check_varied
-from recbench.data.assembly.side_files import read_side_file
+from recbench.data.assembly.checks import assemble
+from recbench.data.assembly.values import check_no_stray, check_values, check_varied
 from recbench.data.catalog import DATASETS, Dataset
+from recbench.data.entries import Entries
+from recbench.data.interactions import Interactions
 from recbench.data.named import download, synthetic
 from recbench.data.ratings import Ratings
-from recbench.data.reading.files import read_entries, read_pairs
+from recbench.data.reading.columns import RATED
 from recbench.data.reading.sources import Source
 from recbench.data.spec import DatasetLike, DatasetSpec
 from recbench.data.transforms import as_newcomers, join, noting, without_rare
+
+# The readers are imported on use: DuckDB is slow to load, and generated data does without it.
 
 
 def load(data: DatasetLike, *, data_dir: str | Path | None = None, **options: Any) -> Ratings:
@@ -31,32 +39,57 @@ def load_with_test(
     train = _ratings(spec, data_dir)
     if spec.name:
         spec = spec.model_copy(update={"scale": train.scale})
-    with read_entries(source, spec) as entries:
-        both, is_test = join(train, Ratings.on_scale(assemble(entries, spec), spec.scale))
+    both, is_test = _joined(train, source, spec)
     return _described(both, spec, data_dir), is_test
 
 
-def load_newcomers(path: str | Path, known: Ratings, **options: Any) -> Ratings:
+def with_test_file(train: Ratings, test_path: str | Path) -> tuple[Ratings, Mask]:
+    """`load_with_test`, for ratings that are in memory."""
+    was_declared = train.scale != (train.values.min(), train.values.max())
+    spec = DatasetSpec.of(Path(test_path), scale=train.scale if was_declared else None)
+    return _joined(train, Source.at(test_path), spec)
+
+
+def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Interactions:
     """New users' ratings of the items of `known`. Without a user column, the user is "new"."""
-    spec = DatasetSpec.of(Path(path), **{**options, "scale": known.scale})
-    with read_entries(Source.at(path), spec, needed=("item", "rating")) as entries:
-        new = Ratings.on_scale(assemble(entries, spec), spec.scale)
-    return as_newcomers(new, known)
+    scale = known.scale if isinstance(known, Ratings) else None
+    spec = DatasetSpec.of(Path(path), **{**options, "scale": scale})
+    with _read(Source.at(path), spec, needed=("item", "rating")) as (new, _):
+        return as_newcomers(new, known)
 
 
 def load_pairs(path: str | Path, **options: Any) -> tuple[Texts, Texts]:
     """The user and item ids of each row of a file, in its order."""
+    from recbench.data.reading.files import read_pairs
+
     return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options))
+
+
+@contextmanager
+def _read(
+    source: Source, spec: DatasetSpec, needed: Sequence[str] = RATED
+) -> Iterator[tuple[Ratings, Entries]]:
+    """A file's ratings, and its entries, whose lines can be named while the block lasts."""
+    from recbench.data.reading.files import read_entries
+
+    with read_entries(source, spec, needed) as entries:
+        yield Ratings.on_scale(assemble(entries, spec), spec.scale), entries
+
+
+def _joined(train: Ratings, source: Source, spec: DatasetSpec) -> tuple[Ratings, Mask]:
+    with _read(source, spec) as (test, entries):
+        if spec.scale is None:
+            check_no_stray(entries, among=np.append(train.values, entries.values))
+    return join(train, test)
 
 
 def _ratings(spec: DatasetSpec, data_dir: str | Path | None) -> Ratings:
     if spec.name:
         ratings = _adjusted(_named(DATASETS[spec.name], data_dir), spec)
     else:
-        with read_entries(Source.at(str(spec.path)), spec) as entries:
-            check_no_placeholder(entries, spec)
-            ratings = Ratings.on_scale(assemble(entries, spec), spec.scale)
-        check_varied(entries)
+        with _read(Source.at(str(spec.path)), spec) as (ratings, entries):
+            check_varied(entries)
+            check_values(entries, spec)
     return without_rare(ratings, spec.min_user_ratings, spec.min_item_ratings)
 
 
@@ -66,10 +99,9 @@ def _named(dataset: Dataset, data_dir: str | Path | None) -> Ratings:
     place = download.fetch(dataset.name, data_dir)
     source = download.member(dataset.archive, place, dataset.archive.ratings_file)
     spec = DatasetSpec(name=dataset.name, scale=dataset.scale)
-    with read_entries(source, spec) as entries:
-        ratings = Ratings.on_scale(assemble(entries, spec), spec.scale)
-    if len(ratings) != dataset.ratings:
-        raise download.not_genuine(dataset.name, place)
+    with _read(source, spec) as (ratings, _):
+        if len(ratings) != dataset.ratings:
+            raise download.not_genuine(dataset.name, place)
     return replace(ratings, origin=replace(ratings.origin, name=dataset.name))
 
 
@@ -89,17 +121,22 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
     for role, ids in (("item", ratings.item_ids), ("user", ratings.user_ids)):
         if path := getattr(spec, f"{role}_file"):
             source = replace(Source.at(path), encoding_key="side_encoding")
-            info, notes = read_side_file(source, spec.side_encoding or spec.encoding, role, ids)
+            encoding, header = spec.side_encoding or spec.encoding, ()
         elif dataset and dataset.archive and (own := getattr(dataset.archive, f"{role}_file")):
-            source = download.member(
-                dataset.archive, dataset.location(data_dir) or Path(), own.name
+            place = dataset.location(data_dir) or Path()
+            source, encoding, header = (
+                download.member(dataset.archive, place, own.name),
+                own.encoding,
+                own.header,
             )
-            if not source.exists():
+            if not download.has(source):
                 ratings = noting(ratings, f"Found no {own.name}, and so no {role} features.")
                 continue
-            info, notes = read_side_file(source, own.encoding, role, ids, own.header)
         else:
             continue
+        from recbench.data.assembly.side_files import read_side_file
+
+        info, notes = read_side_file(source, encoding, role, ids, header)
         described: dict[str, Any] = {f"{role}_info": info}
         ratings = noting(replace(ratings, **described), *notes)
     return ratings

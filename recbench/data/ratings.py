@@ -76,10 +76,7 @@ class Ratings(Interactions):
         return Ratings.on_scale(*in_memory.from_frame(frame, columns, **options))
 
     def __repr__(self) -> str:
-        return (
-            f"{self.origin.name}: {len(self):,} ratings by {self.n_users:,} users "
-            f"of {self.n_items:,} items, from {self.scale[0]:g} to {self.scale[1]:g}"
-        )
+        return f"{self._described('rating')}, from {self.scale[0]:g} to {self.scale[1]:g}"
 
     @property
     def rows(self) -> SparseRows:

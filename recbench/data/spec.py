@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
@@ -12,6 +13,7 @@ from pydantic import Field, field_validator, model_validator
 from recbench.core.errors import InputError, SettingError
 from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
+from recbench.core.table import as_text
 from recbench.data.catalog import DATASETS
 
 Duplicates: TypeAlias = Literal["last", "first", "mean", "error"]
@@ -55,7 +57,9 @@ class DatasetSpec(Schema):
     """A named dataset or a file of ratings."""
 
     name: str | None = Field(default=None, description="A named dataset, such as ml-1m")
-    path: str | None = Field(default=None, description="A file of ratings: text, Parquet or Excel")
+    path: str | None = Field(
+        default=None, description="A file of ratings: text, JSON, Parquet or Excel"
+    )
     columns: Columns | None = Field(
         default=None,
         description="Header names or numbers from 1, as in user=1,item=Movie ID,rating=3",
@@ -102,6 +106,27 @@ class DatasetSpec(Schema):
         if isinstance(value, DatasetSpec):
             return value.model_dump(exclude_unset=True)
         return value if isinstance(value, Mapping) else _name_or_path(value)
+
+    @property
+    def chosen(self) -> dict[str, int | str]:
+        """The `columns` that were given, by role."""
+        return self.columns.model_dump(exclude_none=True) if self.columns else {}
+
+    def spelled(self, changes: Mapping[str, str]) -> dict[str, str]:
+        """The keys that differ from their defaults, with some changes, as flags take them."""
+        keys = self.model_dump(exclude_defaults=True, exclude={"name", "path"}) | dict(changes)
+        if columns := self.chosen | Columns.long_form(changes.get("columns", {})):
+            keys["columns"] = ",".join(f"{role}={column}" for role, column in columns.items())
+        return {key: _as_flag(value) for key, value in keys.items()}
+
+    def flags(self, changes: Mapping[str, str]) -> str:
+        keys = self.spelled(changes).items()
+        return " ".join(f"--{key.replace('_', '-')} {shlex.quote(value)}" for key, value in keys)
+
+    def command(self, path: Path, changes: Mapping[str, str]) -> str:
+        """The command that shows how a file is read with these keys."""
+        file = f"./{path}" if str(path).startswith("-") or str(path) in DATASETS else str(path)
+        return f"recbench data info {shlex.quote(file)} {self.flags(changes)}"
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -159,12 +184,22 @@ class DatasetSpec(Schema):
         return scale
 
 
+def _as_flag(value: Any) -> str:
+    if isinstance(value, tuple):
+        return ",".join(map(as_text, value))
+    return "tab" if value == "\t" else as_text(value)
+
+
 def _name_or_path(value: object) -> dict[str, str]:
     if not isinstance(value, str | PathLike):
         raise InputError(f"A dataset is a name, a path or a mapping, not {value!r:.80}.")
     if value in DATASETS:
         return {"name": str(value)}
     # Only a bare word is refused here: a path may yet be taken relative to a config.
-    if isinstance(value, str) and re.fullmatch(r"[\w -]*", value) and not Path(value).is_file():
+    if (
+        isinstance(value, str)
+        and re.fullmatch(r"[\w -]*", value)
+        and not (value and Path(value).exists())
+    ):
         raise InputError(f"There is no dataset or file '{value}'. {suggestion(value, DATASETS)}")
     return {"path": fspath(value)}

@@ -1,7 +1,7 @@
 """Changing which users and items a dataset has."""
 
-from dataclasses import replace
-from typing import Any, TypeVar
+from dataclasses import fields, replace
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
@@ -52,8 +52,7 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
 def join(train: Ratings, test: Ratings) -> tuple[Ratings, Mask]:
     """Both sets as one, and which of its ratings are from `test`."""
     names = f"{train.origin.name} and {test.origin.name}"
-    users = _union(train.user_ids, test.user_ids, f"{names} share no user")
-    items = _union(train.item_ids, test.item_ids, f"{names} share no item")
+    users, items = _union(train, test, "user"), _union(train, test, "item")
     train, test = _reindexed(train, users, items), _reindexed(test, users, items)
     shared = train.find(test.users, test.items) != ABSENT
     if (entry := first(shared)) is not None:
@@ -62,17 +61,21 @@ def join(train: Ratings, test: Ratings) -> tuple[Ratings, Mask]:
             f"{_pair_at(test, entry)}.\nA test rating must not be trained on: remove it from one."
         )
     notes = [f"{test.origin.name}: {note}" for note in test.origin.notes]
+    notes.append(f"{counted(len(train), 'rating')} to train on, and {len(test):,} to test.")
     if (train.times is None) != (test.times is None):
         notes.append("Ignored the times, as only one of the two files has them.")
     scale = min(train.scale[0], test.scale[0]), max(train.scale[1], test.scale[1])
     duplicates = train.origin.duplicates + test.origin.duplicates
-    origin = replace(train.origin.noting(*notes), duplicates=duplicates)
+    origin = replace(train.origin.noting(*notes), name=names, duplicates=duplicates)
     return _merged(replace(train, scale=scale, origin=origin), test)
 
 
-def as_newcomers(new: Data, known: Data) -> Data:
+def as_newcomers(new: Interactions, known: Data) -> Data:
     """New users' interactions in terms of the items and any scale of `known`, for folding in."""
-    if isinstance(new, Ratings) and isinstance(known, Ratings):
+    if known.values is None:
+        columns = {column.name: getattr(new, column.name) for column in fields(Interactions)}
+        new = Interactions(**columns | {"values": None})
+    elif isinstance(new, Ratings) and isinstance(known, Ratings):
         _require_on_scale(new, known)
         new = replace(new, scale=known.scale)
     is_known = known.item_ids.find(new.item_ids.labels) != UNKNOWN
@@ -86,9 +89,11 @@ def as_newcomers(new: Data, known: Data) -> Data:
     if unknown:
         kept = noting(kept, f"Left out {counted(len(unknown), 'unknown item')}: {listed(unknown)}.")
     if lost := kept.user_ids.labels[(kept.user_counts == 0) & (new.user_counts > 0)].tolist():
-        kept = noting(kept, f"Left out users who rated no known item: {listed(lost)}.")
+        kept = noting(
+            kept, f"Left out {counted(len(lost), 'user')} who rated no known item: {listed(lost)}."
+        )
     kept = _reindexed(kept, _in_use(kept.user_ids, kept.user_counts), known.item_ids)
-    return _with_history(replace(kept, item_info=known.item_info), known)
+    return _with_history(cast(Data, replace(kept, item_info=known.item_info)), known)
 
 
 def _require_on_scale(new: Ratings, known: Ratings) -> None:
@@ -116,12 +121,15 @@ def _in_use(ids: Ids, counts: Offsets) -> Ids:
     return Ids.of(ids.labels[counts > 0])
 
 
-def _union(ours: Ids, theirs: Ids, problem: str) -> Ids:
-    union = Ids.of([*ours.labels, *theirs.labels])
+def _union(train: Ratings, test: Ratings, role: str) -> Ids:
+    ours, theirs = (getattr(data, f"{role}_ids").labels.tolist() for data in (train, test))
+    union = Ids.of([*ours, *theirs])
     if len(union) == len(ours) + len(theirs):
         raise InputError(
-            f"{problem}. Ids are compared as text: one has {listed(ours.labels[:3].tolist())}, "
-            f"the other {listed(theirs.labels[:3].tolist())}.\nSpell them the same way in both."
+            f"{train.origin.name} and {test.origin.name} share no {role}: every {role} to test is "
+            f"new, such as {listed(theirs[:3])}, so no model can learn about any.\nMove some "
+            f"ratings of each to the training set. If they are meant to be its {role}s, spell the "
+            f"ids as it does: {listed(ours[:3])}."
         )
     return union
 

@@ -9,25 +9,21 @@ from recbench.core.arrays import Floats, Indices, Mask, first
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.data.assembly.duplicates import merge_duplicates
-from recbench.data.ids import Ids
+from recbench.data.entries import Entries
+from recbench.data.ids import Coded, Ids
 from recbench.data.interactions import Interactions, Origin
 from recbench.data.pairs import Pairs, take
-from recbench.data.reading.cells import Coded, number
-from recbench.data.reading.entries import Entries, filled_rows
+from recbench.data.reading.cells import number
 from recbench.data.spec import DatasetSpec
 from recbench.kernels import loops
 
-TOO_FEW_TO_JUDGE = 10
 _REFORMATTED = re.compile(r"(?m)^([0-9]+\.0+|[0-9]{1,3}([,.\xa0 ][0-9]{3})+|[0-9.]+E\+[0-9]+)$")
 
 
 def assemble(entries: Entries, spec: DatasetSpec) -> Interactions:
     """Check, index and sort the entries, of which only the rated ones remain afterwards."""
-    filled = filled_rows(entries.users, entries.items, entries.place, ~np.isnan(entries.values))
-    rated = ~np.isnan(entries.values)
     notes = list(entries.notes)
-    if empty := np.count_nonzero(filled & ~rated):
-        notes.append(f"Skipped {counted(int(empty), 'row')} with no rating.")
+    rated = _rated(entries, notes)
     if spec.missing is not None:
         marked = entries.values == number(str(spec.missing))
         rated &= ~marked
@@ -52,40 +48,29 @@ def assemble(entries: Entries, spec: DatasetSpec) -> Interactions:
     )
 
 
-def check_varied(entries: Entries) -> None:
-    """Refuse assembled entries that all have one value."""
-    if np.ptp(entries.values) == 0:
+def _rated(entries: Entries, notes: list[str]) -> Mask:
+    """Which entries have a user and a rating. The others are counted, unless they are empty."""
+    no_user, no_item = entries.users.where("".__eq__), entries.items.where("".__eq__)
+    no_value = np.isnan(entries.values)
+    anonymous, rated = no_user & ~(no_item & no_value), ~(no_user | no_value)
+    # Under the one user of a file with no such column, a row may be empty all the same.
+    nameless = no_item & ~no_user & ~(no_value & (len(entries.users.labels) == 1))
+    if (entry := first(nameless)) is not None:
         raise InputError(
-            f"{entries.name}: every rating is {entries.values[0]:g}. This is implicit "
-            "feedback, with nothing to predict.\nrecbench needs ratings that differ; "
-            "if another column has them, name it in `columns`."
+            f"{entries.place(entry)}: there is no item id. Add it or remove the row.\n"
+            "If this is a matrix of ratings, set `layout` to users-by-items or items-by-users."
         )
-
-
-def check_no_placeholder(entries: Entries, spec: DatasetSpec) -> None:
-    """Refuse to guess whether a value that often stands for "not rated" is a rating."""
-    values = entries.values[np.isfinite(entries.values)]
-    if spec.scale or spec.missing is not None or len(values) < TOO_FEW_TO_JUDGE:
-        return
-    low, high = values.min(), values.max()
-    if low == 0 < high and _is_commonest(values, 0):
-        suspect, reason = low, "both the lowest and the commonest value"
-    elif low == -1 and high > 2 and values[values != low].min() >= 0:
-        suspect, reason = low, "the only negative value"
-    elif high == 99 and low < high and values[values != high].max() <= 20:
-        suspect, reason = high, "far above all other values"
-    else:
-        return
-    raise InputError(
-        f'{entries.name}: {suspect:g} is {reason}, so it may mean "not rated".\n'
-        f"If it does, set `missing: {suspect:g}` (--missing={suspect:g}). If it is a rating, "
-        f"set `scale: [{low:g}, {high:g}]` (--scale={low:g},{high:g})."
-    )
-
-
-def _is_commonest(values: Floats, value: float) -> bool:
-    distinct, counts = np.unique(values, return_counts=True)
-    return bool(counts[distinct == value][0] > counts[distinct != value].max())
+    if count := int(np.count_nonzero(anonymous)):
+        named = entries.users.codes[rated]
+        if count > len(named) > 1 and len(np.unique(named)) == len(named):
+            raise InputError(
+                f"{entries.place(int(anonymous.argmax()))}: there is no user id, and each user is "
+                "named only once, as in merged cells.\nGive every row its user."
+            )
+        notes.append(f"Skipped {counted(count, 'row')} with no user id.")
+    if count := int(np.count_nonzero(no_value & ~(no_user | no_item))):
+        notes.append(f"Skipped {counted(count, 'row')} with no rating.")
+    return rated
 
 
 def _check_values(entries: Entries, rated: Mask, scale: tuple[float, float] | None) -> None:

@@ -7,9 +7,9 @@ import numpy as np
 from recbench.core.arrays import Floats, Offsets
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted, pair_name
+from recbench.data.entries import Entries
 from recbench.data.interactions import Origin
 from recbench.data.pairs import Pairs, pair_keys
-from recbench.data.reading.entries import Entries
 from recbench.data.spec import Duplicates
 
 

@@ -8,7 +8,9 @@ import numpy as np
 
 from recbench.core.arrays import Floats
 from recbench.core.phrases import counted, listed
-from recbench.data.reading.cells import Coded, Place, is_blank, is_word, numbers
+from recbench.data.entries import Place
+from recbench.data.ids import Coded
+from recbench.data.reading.cells import is_blank, is_word, numbers
 from recbench.data.reading.columns import plain
 
 MOST_CATEGORIES = 64

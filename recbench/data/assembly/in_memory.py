@@ -1,5 +1,6 @@
 """Ratings that are given as Python objects."""
 
+from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -7,14 +8,16 @@ from numpy.typing import ArrayLike, NDArray
 
 from recbench.core.arrays import Floats
 from recbench.core.errors import InputError
-from recbench.data.assembly.checks import assemble, check_no_placeholder, check_varied
-from recbench.data.ids import as_array, factorize, factorize_with_gaps
+from recbench.data.assembly.checks import assemble
+from recbench.data.assembly.values import check_values, check_varied
+from recbench.data.entries import Entries
+from recbench.data.ids import as_array, factorize, factorize_with_gaps, id_text
 from recbench.data.interactions import Interactions
-from recbench.data.reading.cells import Coded, rating_values
-from recbench.data.reading.columns import named_columns
-from recbench.data.reading.entries import Entries
+from recbench.data.reading.cells import rating_values
+from recbench.data.reading.columns import RATED, candidates, named_roles
+from recbench.data.reading.questions import asking
 from recbench.data.scale import Scale
-from recbench.data.spec import Columns, DatasetSpec
+from recbench.data.spec import DatasetSpec
 
 NAME = "ratings"
 
@@ -29,6 +32,7 @@ def from_arrays(
     times: ArrayLike | None,
     *,
     zeros_are_ratings: bool = False,
+    called_ratings: bool = True,
     **options: Any,
 ) -> Assembled:
     spec = DatasetSpec.of({"path": NAME}, **options)
@@ -40,14 +44,14 @@ def from_arrays(
     entries = Entries(
         NAME,
         _position,
-        _coded(arrays["users"]),
-        _coded(arrays["items"]),
+        factorize_with_gaps(arrays["users"]),
+        factorize_with_gaps(arrays["items"]),
         _values(arrays["ratings"], spec),
         _seconds(arrays["times"], spec) if "times" in arrays else None,
+        called_ratings=called_ratings,
     )
-    if not zeros_are_ratings:
-        check_no_placeholder(entries, spec)
     assembled = assemble(entries, spec)
+    check_values(entries, spec, zeros_are_ratings=zeros_are_ratings)
     if spec.scale is None:
         check_varied(entries)
     return assembled, spec.scale
@@ -72,22 +76,31 @@ def from_sparse(
 
 
 def from_frame(frame: Any, columns: Any, **options: Any) -> Assembled:
-    names = list(frame.columns)
-    wanted = DatasetSpec.of({"path": NAME}, columns=columns).columns
-    if wanted is None and names == [0, 1, 2]:  # as pandas reads a file with no header
-        wanted = Columns(user=1, item=2, rating=3)
-    found = named_columns(list(map(str, names)), wanted, "The data frame")
-    users, items, ratings = (frame[names[found[role]]] for role in ("user", "item", "rating"))
-    times = frame[names[found["time"]]] if "time" in found else None
-    return from_arrays(users, items, ratings, times, **options)
+    if not hasattr(frame, "columns"):
+        raise InputError(f"Give a data frame, not {frame!r:.60}.")
+    spec, names = DatasetSpec.of({"path": NAME}, columns=columns, **options), list(frame.columns)
+    header = list(map(str, names))
+
+    def first_rows() -> Iterator[list[str]]:
+        yield header
+        for row in zip(*(as_array(frame[name]) for name in names), strict=True):
+            yield list(map(id_text, row))
+
+    def call(answer: dict[str, str]) -> str:
+        arguments = (f"{key}={value!r}" for key, value in spec.spelled(answer).items())
+        return f"Ratings.from_frame(frame, {', '.join(arguments)})"
+
+    with asking(first_rows(), call):
+        unnamed = not spec.chosen and names == [0, 1, 2]  # as pandas reads a file with no header
+        found = named_roles(RATED if unnamed else header, spec.chosen, "The data frame", RATED)
+        users, items, ratings = (frame[names[found[role]]] for role in RATED)
+        times = frame[names[found["time"]]] if "time" in found else None
+        called = "rating" in spec.chosen or bool(candidates(header, "rating"))
+        return from_arrays(users, items, ratings, times, called_ratings=called, **options)
 
 
 def _position(entry: int) -> str:
     return f"Position {entry}"
-
-
-def _coded(array: NDArray[Any]) -> Coded:
-    return Coded(*factorize_with_gaps(array))
 
 
 def _floats(array: NDArray[Any]) -> Floats | None:
@@ -98,17 +111,23 @@ def _floats(array: NDArray[Any]) -> Floats | None:
 
 
 def _values(array: NDArray[Any], spec: DatasetSpec) -> Floats:
-    values = _floats(array)
-    return rating_values(_coded(array), _position, spec.missing) if values is None else values
+    if (values := _floats(array)) is not None:
+        return values
+    return rating_values(factorize_with_gaps(array), _position, spec.missing)
 
 
 def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
-    from recbench.data.reading.times import from_numbers, from_texts
+    from recbench.data.reading.tables import TextTable
+    from recbench.data.reading.times import digits_format, from_dates, from_numbers
 
     if array.size and isinstance(array[0], np.datetime64):
         since = array.astype("datetime64[us]") - np.datetime64(0, "s")
         return from_numbers(since / np.timedelta64(1, "s"))
-    times = _floats(array)
-    if times is None:
-        return from_texts(_coded(array), _position, spec.date_format)
-    return from_numbers(times)
+    numbers, date_format = _floats(array), spec.date_format
+    if numbers is not None and not (date_format := date_format or digits_format(numbers)):
+        return from_numbers(numbers)
+    labels, codes = factorize_with_gaps(array)
+    dates = np.array(labels, dtype=object)[:, None]
+    table = TextTable.of(NAME, dates, lambda code: _position(int(np.argmax(codes == code))))
+    times = from_dates(table, "c0", date_format)
+    return None if times is None else times[codes]

@@ -3,7 +3,10 @@
 import hashlib
 import os
 import time
+import zipfile
+from contextlib import suppress
 from pathlib import Path
+from shlex import quote
 
 from recbench.core.errors import InputError
 from recbench.core.files import replacing
@@ -15,6 +18,8 @@ from recbench.data.spec import DatasetSpec
 PAUSES = (0.0, 0.5, 2.0)
 TIMEOUT = 20
 CHUNK = 1 << 16
+EXPIRED, WRONG_HOST = 10, 62  # OpenSSL's codes
+BUNDLE_VARIABLES = ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE")
 
 
 def fetch(name: str, data_dir: str | Path | None = None) -> Path:
@@ -33,9 +38,29 @@ def fetch(name: str, data_dir: str | Path | None = None) -> Path:
 
 def not_genuine(name: str, place: Path) -> InputError:
     return InputError(
-        f"{place} is not the published {name}: it is damaged, changed or another edition.\n"
-        "Remove it to download the dataset again, or give your ratings file by its path."
+        f"{place} is not the published {name} that recbench knows: it is damaged, changed or "
+        f"another edition.\nRemove it to download the dataset again. {_by_path(name, place)}"
     )
+
+
+def _by_path(name: str, place: Path) -> str:
+    """How to use another edition, whose results must not pass for those of the known one."""
+    archive = DATASETS[name].archive
+    assert archive
+    folder = place if place.is_dir() else place.parent / archive.folder
+    ratings, items = (
+        quote(str(folder / n)) for n in (archive.ratings_file, archive.item_file.name)
+    )
+    titles = "" if archive.item_file.header else f" --item-file {items}"
+    return (
+        f"To use another edition, {'' if place.is_dir() else 'unpack it and '}give it by its path:"
+        f"\n  recbench data info {ratings}{titles}"
+    )
+
+
+def has(source: Source) -> bool:
+    path = source.path
+    return zipfile.Path(path, source.member).exists() if source.member else path.exists()
 
 
 def member(archive: Archive, place: Path, name: str) -> Source:
@@ -65,7 +90,8 @@ def _download(archive: Archive, target: Path) -> None:
     urls = [
         f"{base.rstrip('/')}/{target.name}" for base in ([mirror] if mirror else archive.sources)
     ]
-    problems = {}
+    problems: dict[str, _SourceError] = {}
+    _check_bundle(urls)
     try:
         target.parent.mkdir(parents=True, exist_ok=True)
         for pause in PAUSES:
@@ -74,22 +100,46 @@ def _download(archive: Archive, target: Path) -> None:
                 try:
                     return _download_from(url, archive, target)
                 except _SourceError as problem:
-                    problems[url] = f"  {url}: {problem}"
+                    problems[url] = problem
                     listener.get().say(f"No download from {url}: {problem}")
     except OSError as error:
         raise InputError(
             f"Cannot write {target.name} to {target.parent}: {error.strerror}.\n"
             "Choose a data directory that can be written, with --data-dir or RECBENCH_DATA."
         ) from None
-    raise InputError(
-        "\n".join([f"Could not download {target.stem}.", *problems.values()])
-        + f"\nGet {archive.sources[0]}/{target.name} another way, and place it by hand at {target}"
-        f" (or unpack it there, as {archive.folder}/). RECBENCH_MIRROR names another source."
+    advice = (
+        f"Get {archive.sources[0]}/{target.name} another way, and place it by hand at {target} "
+        f"(or unpack it there, as {archive.folder}/). RECBENCH_MIRROR names another source."
     )
+    if any(isinstance(problem, _EditionError) for problem in problems.values()):
+        advice += f"\n{_by_path(target.stem, target)}"
+    causes = (f"  {url}: {problem}" for url, problem in problems.items())
+    raise InputError("\n".join([f"Could not download {target.stem}.", *causes, advice]))
+
+
+def _check_bundle(urls: list[str]) -> None:
+    """Requests would blame the server for it, or raise what looks like a failed write."""
+    import ssl
+
+    variable = next(filter(os.environ.get, BUNDLE_VARIABLES), None)
+    if variable and any(url.startswith("https:") for url in urls):
+        bundle = os.environ[variable]
+        try:
+            if not Path(bundle).is_dir():
+                ssl.create_default_context(cafile=bundle)
+        except OSError:
+            raise InputError(
+                f"{variable} is {bundle}, which is not a file of certificates that can be read.\n"
+                "Point it to your CA bundle, or unset it."
+            ) from None
 
 
 class _SourceError(Exception):
     """A source did not deliver. Another one, or another try, may."""
+
+
+class _EditionError(_SourceError):
+    """A source has a sound archive, but with other ratings."""
 
 
 def _download_from(url: str, archive: Archive, target: Path) -> None:
@@ -111,17 +161,39 @@ def _download_from(url: str, archive: Archive, target: Path) -> None:
                         raise _SourceError("it sends far more than the archive's size.")
         except requests.RequestException as error:
             raise _SourceError(_reason(error)) from None
-        if not _is_genuine(archive, draft):
-            raise _SourceError("what it sent is not the published archive (the hash differs).")
+        if _is_genuine(archive, draft):
+            return
+        with suppress(*DAMAGE, UnicodeError):
+            if has(member(archive, draft, archive.ratings_file)):
+                raise _EditionError(
+                    "it has another edition, with other ratings (the hash differs)."
+                )
+        raise _SourceError("what it sent is not the published archive (the hash differs).")
 
 
 def _reason(error: Exception) -> str:
+    import ssl
+
     from requests import exceptions
 
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}."
+    cause: BaseException | None = error
+    while cause and not isinstance(cause, ssl.SSLCertVerificationError):
+        cause = cause.__cause__ or cause.__context__
+    if cause:
+        untrusted = (
+            f"its certificate is not trusted ({cause.verify_message}). If a proxy of your network "
+            "signs it, name that proxy's certificate in REQUESTS_CA_BUNDLE."
+        )
+        known = {
+            EXPIRED: "its certificate has expired.",
+            WRONG_HOST: "its certificate is for another host.",
+        }
+        return known.get(cause.verify_code, untrusted)
     reasons = {
-        exceptions.SSLError: "its certificate could not be verified; it may have expired.",
+        exceptions.SSLError: "no secure connection could be made.",
+        exceptions.ProxyError: "the proxy in HTTPS_PROXY or HTTP_PROXY did not connect.",
         exceptions.Timeout: f"no answer came in {TIMEOUT} seconds.",
         exceptions.ChunkedEncodingError: "the download was cut short.",
         exceptions.ConnectionError: "the connection failed.",

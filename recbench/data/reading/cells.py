@@ -2,49 +2,22 @@
 
 import math
 import re
-import unicodedata
-from collections.abc import Callable
-from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Indices, Mask, Texts, first
+from recbench.core.arrays import Floats, first
 from recbench.core.errors import InputError
-from recbench.core.table import unguarded
-
-Place: TypeAlias = Callable[[int], str]
-"""Names where an entry came from, such as "ratings.csv, line 7"."""
+from recbench.data.entries import Place
+from recbench.data.ids import Coded
 
 BLANKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"])
-_NUMBER = re.compile(r"[+-]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([eE][+-]?[0-9]+)?")
+_NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 # Thousands that cannot be decimals: 1,234.5, 1.234.567 or 1 234.
 _GROUPED = re.compile(
     r"[+-]?[1-9][0-9]{0,2}(?![.,][0-9]{3}$)(?P<mark>[.,'\s])[0-9]{3}((?P=mark)[0-9]{3})*"
     r"((?!(?P=mark))[.,][0-9]+)?"
 )
 _THOUSANDS = re.compile(r"[+-]?[1-9][0-9]{0,2},[0-9]{3}")
-
-
-class Coded(NamedTuple):
-    """A column of text: entry n is `labels[codes[n]]`."""
-
-    labels: list[str]
-    codes: Indices
-
-    def where(self, test: Callable[[str], object]) -> Mask:
-        found = np.array([bool(test(label)) for label in self.labels], dtype=np.bool_)
-        return found[self.codes] if found.any() else np.zeros(len(self.codes), dtype=np.bool_)
-
-    def text(self, entry: int) -> str:
-        return self.labels[int(self.codes[entry])]
-
-    def texts(self) -> Texts:
-        return np.array(self.labels, dtype=object)[self.codes]
-
-
-def tidy(cell: str) -> str:
-    """The cell without the differences that nobody can see, or the apostrophe before a formula."""
-    return unguarded(unicodedata.normalize("NFC", cell).strip())
 
 
 def is_blank(cell: str) -> bool:
@@ -83,8 +56,7 @@ def numbers(column: Coded, place: Place) -> Floats:
 
 def rating_values(column: Coded, place: Place, missing: float | str | None) -> Floats:
     """Each entry's rating, with NaN for "not rated"."""
-    entry = first(column.where(lambda cell: is_word(cell) and cell != missing))
-    if entry is not None:
+    if (entry := first(column.where(lambda cell: is_word(cell) and cell != missing))) is not None:
         raise InputError(
             f"{place(entry)}: the rating {column.text(entry)!r:.60} is not a number.\n"
             'Correct or remove it. If it means "not rated", give it as `missing`.'

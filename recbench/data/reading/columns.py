@@ -1,4 +1,4 @@
-"""Which column holds the users, the items, the ratings and the times."""
+"""Which column holds the users, the items, the ratings and the times, by the columns' names."""
 
 import re
 import unicodedata
@@ -7,16 +7,15 @@ from typing import TypeAlias
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
-from recbench.data.reading.cells import tidy
-from recbench.data.spec import Columns
+from recbench.data.reading.questions import DoubtError
 
 Roles: TypeAlias = dict[str, int]
+Chosen: TypeAlias = dict[str, int | str]
+"""The `columns` that the user gave."""
 
 RATED = ("user", "item", "rating")
-HOW_TO_NAME = (
-    "Say where things are with `columns` (--columns user=1,item=2,rating=3), by name or number.\n"
-    "For a matrix of ratings, set `layout` (--layout users-by-items, or items-by-users)."
-)
+USUAL_ORDER = (*RATED, "time")
+IMPLICIT = "Clicks, plays and purchases are implicit feedback, which recbench does not read."
 
 _USER = "(user|customer|cust|reviewer|member|client|person|rater|visitor|profile|usuario)"
 _ITEM = (
@@ -26,7 +25,7 @@ _ITEM = (
 _ID = "(id|ids|idx|index|no|nr|num|number|key|code)"
 # For each role, the usual names from the surest to the least sure.
 _NAMES = {
-    "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name|author(id)?"],
+    "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name"],
     "item": [
         "item(id)?",
         f"{_ITEM}{_ID}|id{_ITEM}|iid|asin|isbn|sku",
@@ -45,87 +44,105 @@ _NAMES = {
         "time|created(at|on)?",
     ],
 }
-_PATTERNS = {role: list(map(re.compile, names)) for role, names in _NAMES.items()}
+# Names that say that a column is something else, wherever it stands.
+_OTHER = re.compile(
+    f"{_ID}?|unnamed.*|(row|session|order|transaction|event|review|rating){_ID}?|author|.*(year"
+    "|month|day|date|time|genre|category|tag|type|director|actor|publisher|brand|country|city"
+    f"|language|price|rank|position|gender|weight|count|play|listen|click|view|hour|minute|second"
+    f"|quantity|qty|amount|duration|purchase|visit|frequency)(s|ed)?{_ID}?|age|sex"
+)
 
 
 def plain(name: str) -> str:
     """A column's name without case, spaces, accents, a unit or a type such as `:token`."""
-    bare = re.sub(r":\w+$|[(\[].*[)\]]$", "", name.strip()) or name
+    bare = re.sub(r":\w+$|[(\[].*[)\]]$", "", name.strip()[:200]) or name
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", bare).casefold())
 
 
 def candidates(header: Sequence[str], role: str) -> list[list[int]]:
     """The columns whose names are usual for `role`, in groups from the surest on."""
     names = list(map(plain, header))
-    groups = ([n for n, name in enumerate(names) if p.fullmatch(name)] for p in _PATTERNS[role])
+    groups = ([n for n, name in enumerate(names) if re.fullmatch(p, name)] for p in _NAMES[role])
     return [group for group in groups if group]
 
 
-def given_columns(columns: Columns | None) -> dict[str, int | str]:
-    return columns.model_dump(exclude_none=True) if columns else {}
+def names_ids(name: str) -> bool:
+    return plain(name) in ("id", "name") or any(candidates([name], role) for role in RATED[:2])
 
 
-def is_header(row: Sequence[str], columns: Columns | None = None) -> bool:
+def is_header(row: Sequence[str], chosen: Chosen) -> bool:
     """Whether at least two cells name different roles."""
-    given = given_columns(columns)
-    named = {plain(name) for name in given.values() if isinstance(name, str)}
+    named = {plain(name) for name in chosen.values() if isinstance(name, str)}
     usual = [groups[0][0] for role in _NAMES if (groups := candidates(row, role))]
     return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in named)}) >= 2
 
 
-def chosen_columns(header: Sequence[str], width: int, columns: Columns | None, where: str) -> Roles:
-    """The columns that the user chose. `header` is empty if the file has none."""
+def chosen_roles(header: Sequence[str], chosen: Chosen, where: str) -> Roles:
     roles = {}
-    for role, column in given_columns(columns).items():
+    for role, column in chosen.items():
         if isinstance(column, int):
-            if column > width:
-                raise InputError(f"{where}: `columns.{role}` is {column}, but there are {width}.")
+            if column > len(header):
+                raise InputError(
+                    f"{where}: `columns.{role}` is {column}, but there are {len(header)}."
+                )
             roles[role] = column - 1
-        elif not (role == "time" and plain(column) == "none"):
-            roles[role] = _by_name(header, column, f"{where}: `columns.{role}`")
+        elif (role, plain(column)) != ("time", "none"):
+            alike = [n for n, name in enumerate(header) if plain(name) == plain(column)]
+            if len(found := [n for n in alike if header[n] == column] or alike) != 1:
+                advice = "Give its number instead." if found else suggestion(column, header)
+                raise InputError(f"{where}: no single column is named '{column}'. {advice}")
+            roles[role] = found[0]
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
     return roles
 
 
-def named_columns(
-    header: Sequence[str], columns: Columns | None, where: str, needed: Sequence[str] = RATED
-) -> Roles:
-    """Each role's column: as chosen, or else by its usual name."""
-    roles = chosen_columns(header, len(header), columns, where)
-    sought = (*RATED, "time") if "rating" in needed else needed
-    for role in (role for role in sought if role not in given_columns(columns)):
+def named_roles(header: Sequence[str], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
+    """Each role's column: as chosen, by its usual name, or by its place among the usual ones."""
+    roles = chosen_roles(header, chosen, where)
+    for role in (r for r in (USUAL_ORDER if "rating" in needed else needed) if r not in chosen):
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
-        best = next(filter(None, groups), [])
-        if len(best) > 1:
-            raise InputError(
-                f"{where}: the {role} column may be any of {listed([header[n] for n in best])}.\n"
-                f"Choose one with `columns` (--columns {role}={best[0] + 1})."
-            )
+        if len(best := next(filter(None, groups), [])) > 1:
+            problem = f"the {role} column may be any of {listed([header[n] for n in best])}."
+            raise DoubtError(f"{where}: {problem}", *(_answer(roles | {role: n}) for n in best))
         if best:
             roles[role] = best[0]
 
-    usual = {n for role in _NAMES for group in candidates(header, role) for n in group}
-    spare = [n for n, name in enumerate(header) if name and n not in {*usual, *roles.values()}]
+    used = [n for n, name in enumerate(header) if name]
+    spare = [n for n in used if n not in roles.values() and _is_unknown(header[n])]
     lacking = [role for role in needed if role not in roles]
+    placed = roles | dict(zip(lacking, spare, strict=False))
     if not lacking and "user" not in roles and spare and spare[0] < roles["item"]:
         lacking = ["user"]  # An unknown column before the items may well hold several users.
-    elif len(lacking) == len(spare) == 1:
-        roles[lacking.pop()] = spare[0]
-    if lacking:
-        raise InputError(
-            f"{where}: found no {' or '.join(lacking)} column among {listed(list(header), 12)}.\n"
-            + HOW_TO_NAME
-        )
-    return roles
-
-
-def _by_name(header: Sequence[str], name: str, setting: str) -> int:
-    for spelling in (tidy, plain):
-        found = [n for n, cell in enumerate(header) if spelling(cell) == spelling(name)]
-        if len(found) == 1:
-            return found[0]
-    advice = suggestion(name, header) if header and not found else "Give its number instead."
-    raise InputError(
-        f"{setting}: {'several columns are' if found else 'no column is'} named '{name}'. {advice}"
+    elif not lacking or (len(lacking) == len(spare) == 1 and _fit(placed, header, lacking)):
+        return placed
+    problem = f"{where}: found no {' or '.join(lacking)} column among {listed([*header], 12)}."
+    raise doubt(
+        f"{problem}\n{IMPLICIT}" if lacking == ["rating"] else problem, roles, lacking, used
     )
+
+
+def doubt(problem: str, roles: Roles, lacking: Sequence[str], used: list[int]) -> InputError:
+    """The question for columns. For the lacking roles it proposes the free ones, in order."""
+    if len(free := [n for n in used if n not in roles.values()]) < len(lacking):
+        return InputError(problem)
+    return DoubtError(
+        f"{problem}\nSay which is which with `columns`, by name or number. For a matrix, set "
+        '`layout` to users-by-items or items-by-users, and any "not rated" value as `missing`.',
+        _answer(roles | dict(zip(lacking, free, strict=False))),
+    )
+
+
+def _is_unknown(name: str) -> bool:
+    return not _OTHER.fullmatch(plain(name)) and not any(candidates([name], r) for r in _NAMES)
+
+
+def _fit(roles: Roles, header: Sequence[str], lacking: list[str]) -> bool:
+    """Whether these are all the columns, in the usual order, with no id for a rating."""
+    is_id = lacking == ["rating"] and plain(header[roles["rating"]]).endswith("id")
+    in_order = [roles[role] for role in USUAL_ORDER if role in roles]
+    return not is_id and in_order == [n for n, name in enumerate(header) if name]
+
+
+def _answer(roles: Roles) -> dict[str, str]:
+    return {"columns": ",".join(f"{r}={roles[r] + 1}" for r in USUAL_ORDER if r in roles)}

@@ -1,11 +1,11 @@
-"""Opening files as text, whether they are plain, compressed, in a zip or a workbook."""
+"""Finding a file, and getting its text whether it is plain, compressed or in a zip."""
 
-import csv
 import io
 import lzma
+import re
 import zipfile
 import zlib
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -15,16 +15,17 @@ from typing import IO
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed
-from recbench.data.catalog import DATASETS
-from recbench.data.ids import id_text
+from recbench.data.catalog import DATASETS, expanded
 
-DAMAGE = (OSError, EOFError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
+# zipfile raises a RuntimeError for a password, or a method that it lacks.
+DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
 COMPRESSORS = {".gz": "gzip", ".bz2": "bz2", ".xz": "lzma"}
+CHUNK, LONGEST_LINE = 1 << 18, 2_000_000
 
 
 @dataclass(frozen=True)
 class Source:
-    """A file, or a member of a zip."""
+    """A file, a folder of parts, or a member of a zip."""
 
     path: Path
     member: str | None = None
@@ -33,18 +34,14 @@ class Source:
     @classmethod
     def at(cls, given: str | Path) -> "Source":
         """The file that a user named. A zip stands for the one file in it."""
-        path = Path(given).expanduser()
-        if not path.exists():
+        if not (path := expanded(given)).exists():
             beside = [str(other) for other in path.parent.glob("*")]
             nearest = get_close_matches(str(path), [*beside, *DATASETS], n=1, cutoff=0.8)
             advice = f"Did you mean '{nearest[0]}'?" if nearest else "Check the path."
             raise InputError(f"There is no file {path}. {advice}")
-        if path.is_dir():
-            inside = sorted(other.name for other in path.glob("*"))
-            raise InputError(f"{path} is a folder. Name a file in it: {listed(inside)}.")
         if path.suffix.lower() != ".zip":
             return cls(path)
-        with cls(path).explaining(), zipfile.ZipFile(path) as archive:
+        with cls(path).explaining(UnicodeError), zipfile.ZipFile(path) as archive:
             names = [n for n in archive.namelist() if not n.endswith("/") and "__MACOSX" not in n]
         if len(names) != 1:
             raise InputError(f"{path} holds {listed(names) or 'nothing'}. Unpack the one to read.")
@@ -61,8 +58,23 @@ class Source:
     def suffix(self) -> str:
         return Path(self.name).suffix.lower()
 
-    def exists(self) -> bool:
-        return zipfile.Path(self.path, self.member).exists() if self.member else self.path.exists()
+    def parts(self) -> list[Path]:
+        """The file, or a folder's Parquet files if they are one table, as numbered names show."""
+        if not (folder := self.path.absolute()).is_dir():
+            return [folder]
+        files = (
+            f
+            for f in folder.glob("[!._]*")
+            for f in (f.glob("**/[!._]*") if "=" in f.name and f.is_dir() else [f])
+        )
+        parts = sorted(f for f in files if not ("=" in f.name and f.is_dir()))
+        kinds = {(re.sub(r"[0-9a-f]{8}.*|[0-9].*", "", f.stem), f.suffix) for f in parts}
+        if [suffix for _, suffix in kinds] != [".parquet"] or (folder / "_delta_log").exists():
+            raise InputError(
+                f"{self} is a folder, and not of Parquet parts alone: {listed([f.name for f in parts])}.\n"
+                "Name the file to read. If the table is spread over several, join them first."
+            )
+        return parts
 
     @contextmanager
     def raw(self) -> Iterator[IO[bytes]]:
@@ -73,51 +85,36 @@ class Source:
             with self.path.open("rb") as file:
                 yield file
 
-    @contextmanager
-    def text(self, encoding: str) -> Iterator[IO[str]]:
-        """The file's text, with every kind of line end as a newline."""
+    def chunks(self, encoding: str) -> Iterator[str]:
+        """The text in pieces of whole lines, unless one is too long. It may come from a pipe."""
         with self.explaining(), self.raw() as file:
-            if self.suffix in COMPRESSORS:
-                file = import_module(COMPRESSORS[self.suffix]).open(file)
+            if compressor := COMPRESSORS.get(self.suffix):
+                file = import_module(compressor).open(file)
             try:
                 with io.TextIOWrapper(file, encoding) as text:
-                    yield text
+                    while chunk := text.read(CHUNK) + text.readline(LONGEST_LINE):
+                        if compressor or self.member:
+                            self.require_modest(file.tell())
+                        yield chunk
             except UnicodeError:
                 raise self.wrong_encoding(encoding) from None
 
-    def sheet(self, is_header: Callable[[list[str]], bool]) -> tuple[str, IO[str]]:
-        """A workbook's table as CSV, and its name: the largest sheet, best with a known header."""
-        from python_calamine import CalamineError, CalamineWorkbook
-
-        with self.explaining(CalamineError), self.raw() as file:
-            book = CalamineWorkbook.from_filelike(file)
-            sheets = {
-                name: book.get_sheet_by_name(name).to_python(skip_empty_area=False)
-                for name in book.sheet_names
-            }
-        headed = [
-            name
-            for name, rows in sheets.items()
-            if any(is_header(list(map(id_text, row))) for row in rows[:20])
-        ]
-        if len(headed) > 1:
+    def require_modest(self, unpacked: int) -> None:
+        """Ratings pack to a fifth or a tenth. A file that packs far better would fill the disk."""
+        if unpacked > max(200_000_000, 100 * self.path.stat().st_size):
             raise InputError(
-                f"{self}: the sheets {listed(headed)} all look like the table to read.\n"
-                "Save the right one as a file of its own."
+                f"{self} unpacks to more than 200 MB and 100 times its size, which is the limit.\n"
+                "If it does hold ratings, give them as plain text."
             )
-        name = max(headed or sheets, key=lambda name: len(sheets[name]))
-        text = io.StringIO()
-        csv.writer(text, lineterminator="\n").writerows(map(id_text, r) for r in sheets[name])
-        text.seek(0)
-        return name, text
 
     @contextmanager
-    def explaining(self, *errors: type[Exception]) -> Iterator[None]:
-        errors += DAMAGE
+    def explaining(self, *errors: type[BaseException]) -> Iterator[None]:
         try:
             yield
-        except errors as error:
-            reason = getattr(error, "strerror", None) or str(error).splitlines()[0]
+        except (*errors, *DAMAGE) as error:
+            reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
+            if self.member and isinstance(error, RuntimeError):
+                reason = "it has a password, or a rare compression such as Deflate64. Unpack it."
             raise InputError(f"{self} cannot be read: {reason}") from None
 
     def wrong_encoding(self, encoding: str) -> InputError:

@@ -1,113 +1,94 @@
 """Times as seconds since 1970, from numbers or from dates however they are written."""
 
 import re
+from dataclasses import replace
 
 import numpy as np
 
 from recbench.core.arrays import Floats, first
 from recbench.core.errors import InputError
-from recbench.data.reading.cells import BLANKS, Coded, Place, is_number
-from recbench.data.reading.scans import Scan, as_number, connect, quoted
+from recbench.data.reading.cells import BLANKS
+from recbench.data.reading.questions import DoubtError
+from recbench.data.reading.tables import TextTable, as_number, sql_text
 
 LATEST_SECOND = 1e11
-SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100
+SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
-# Any sign between the parts of a date has become a space. %y goes first, as %Y would take 24 AD.
-_DAY_FIRST, _MONTH_FIRST = ("%d %m %y", "%d %m %Y"), ("%m %d %y", "%m %d %Y")
-_UNAMBIGUOUS = ("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")
-_YEAR_FIRST = ("%Y %m %d",)
-_HOW_TO_READ = (
-    "Set `date_format` (--date-format), such as %d/%m/%Y or %m/%d/%Y, "
-    "or ignore times with `columns: {time: none}` (--columns time=none)."
-)
+# A zone such as BST is left out: it is Britain's to some, and Bangladesh's to others.
+_YEAR_FIRST = r"(?i)\d{4}[-/.][^a-z]*(T[^a-z]*)?([AP]M|Z|(UTC|GMT)[-+:\d]*|\w+/\w+)?"
 
 
-def looks_like_time(cell: str) -> bool:
-    return is_number(cell) or bool(re.match(r"\w{1,9}[-/., ]+\w{1,9}[-/., ]+[0-9]{2}", cell))
-
-
-def from_numbers(times: Floats) -> Floats | None:
+def from_numbers(times: Floats, *, serials: bool = False) -> Floats | None:
     """Seconds, from seconds or their thousandths and so on. None if there are no times at all."""
-    known = np.isfinite(times)
-    if not known.any():
+    if not (known := np.isfinite(times)).any():
         return None
-    latest, unit = times.max(where=known, initial=0), 1.0
+    earliest, latest, unit = np.nanmin(times), times.max(where=known, initial=0), 1.0
+    if serials and SERIAL_DAYS[0] <= earliest and latest <= SERIAL_DAYS[1]:
+        return np.rint((times - SERIAL_DAYS[0]) * 86_400)
     while latest / unit > LATEST_SECOND:
         unit *= 1000
     return times if unit == 1 else times / unit
 
 
-def from_serials(times: Floats) -> Floats:
-    """Seconds, if these are the days since 1899 by which spreadsheets count dates."""
-    if SERIAL_DAYS[0] <= times.min() and times.max() <= SERIAL_DAYS[1]:
-        return np.rint((times - SERIAL_DAYS[0]) * 86_400)
-    return times
-
-
-def from_texts(column: Coded, place: Place, date_format: str | None) -> Floats | None:
-    with connect() as connection:
-        connection.register("texts", {"c0": np.array(column.labels, dtype=object)})
-        scan = Scan(
-            connection,
-            "(SELECT c0::VARCHAR AS c0 FROM texts)",
-            lambda code: place(int(np.argmax(column.codes == code))),
-            InputError,
-        )
-        times = from_dates(scan, "c0", date_format)
-    return None if times is None else times[column.codes]
-
-
-def from_dates(scan: Scan, column: str, date_format: str | None) -> Floats | None:
-    """Read a column in the one way that fits all its cells. Dates without a zone are UTC."""
-    cell = f"trim({column})"
-    scan.connection.execute("SET TimeZone = 'UTC'")
-    blank = f"coalesce(lower({cell}), '') IN ({', '.join(map(quoted, BLANKS))})"
-    failures = []
-    for rivals in _readings(scan, cell, date_format):
-        blanks, *readings = scan.arrays(blank, *map(as_number, rivals))
-        failed = [first(~blanks & ~np.isfinite(times)) for times in readings]
-        fitting = [times for times, entry in zip(readings, failed, strict=True) if entry is None]
-        if fitting:
-            if (entry := first(~blanks & (fitting[0] != fitting[-1]))) is not None:
-                raise InputError(
-                    f"{scan.place(entry)}: the date '{scan.cell(column, entry)}' may have the day "
-                    f"or the month first.\n{_HOW_TO_READ}"
-                )
-            return from_numbers(fitting[0])
-        failures += [entry for entry in failed if entry is not None]
-    entry = max(failures)
-    raise InputError(
-        f"{scan.place(entry)}: {scan.cell(column, entry)!r:.60} is not a time, or is written "
-        f"unlike the others.\n{_HOW_TO_READ}"
+def digits_format(times: Floats) -> str | None:
+    """A format, if these numbers are dates: 20240131 fits it, and 31012024 gets a question."""
+    ends = [f"{end.reduce(times, initial=np.nan):.0f}" for end in (np.fmin, np.fmax)]
+    date = r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?|[0-3]?\d{3}(19|20)\d\d"
+    return (
+        "%Y%m%d%H%M%S"[: max(6, len(ends[0]) - 2)]
+        if all(re.fullmatch(date, e) for e in ends)
+        else None
     )
 
 
-def _readings(scan: Scan, cell: str, date_format: str | None) -> list[list[str]]:
+def from_dates(table: TextTable, column: str, date_format: str | None) -> Floats | None:
+    """Read a column in the one way that fits all its cells. Dates without a zone are UTC."""
+    cell, failures = f"trim({column})", []
+    wrong = InputError(f"date_format: '{date_format}' is not a format like %d/%m/%Y.")
+    trial = f"SET TimeZone = 'UTC'; SELECT epoch(try_strptime('', {sql_text(date_format or '%Y')}))"
+    replace(table, explain=lambda _: wrong).run(trial)
+    blank = f"coalesce(lower({cell}), '') IN ({', '.join(map(sql_text, BLANKS))})"
+    for rivals in _readings(cell, date_format):
+        blanks, *readings = table.arrays(blank, *map(as_number, rivals))
+        failed = [first(~blanks & ~np.isfinite(times)) for times in readings]
+        if fitting := [times for times, row in zip(readings, failed, strict=True) if row is None]:
+            if (row := first(~blanks & (fitting[0] != fitting[-1]))) is None:
+                return from_numbers(fitting[0], serials=rivals == [cell])
+            date = table.coded(column).text(row)
+            problem = f"the date '{date}' may have the day or the month first. Set `date_format`."
+            answers = ({"date_format": _format(date, *two)} for two in (("%d", "%m"), ("%m", "%d")))
+            raise DoubtError(f"{table.place(row)}: {problem}", *answers)
+        failures += [row for row in failed if row is not None]
+    raise DoubtError(
+        f"{table.place(max(failures))}: {table.coded(column).text(max(failures))!r:.60} is not a "
+        "time, is unlike the others, or has a zone that should be an offset such as +0100.\n"
+        "Correct it, set `date_format` (such as %d/%m/%Y), or ignore the times.",
+        {"columns": "time=none"},
+    )
+
+
+def _readings(cell: str, date_format: str | None) -> list[list[str]]:
     """SQL for each way to read the cell as seconds, in groups that may be mistaken for another."""
+
+    def written(*dates: str) -> str:
+        spaced = f"regexp_replace({cell}, '[-/., ]+', ' ', 'g')"
+        return f"epoch(try_strptime({spaced}, {[d + clock for d in dates for clock in _CLOCKS]}))"
+
     if date_format:
-        _check_format(scan, date_format)
-        return [[f"epoch(try_strptime({cell}, {quoted(date_format)}))"]]
-    spaced = f"regexp_replace({cell}, '[-/., ]+', ' ', 'g')"
-
-    def written(dates: tuple[str, ...]) -> str:
-        formats = [date + clock for date in dates for clock in _CLOCKS]
-        return f"epoch(try_strptime({spaced}, {formats}))"
-
-    year_first = f"regexp_matches({cell}, '^[0-9]{{4}}[-/.]')"
-    iso = f"epoch(try_cast({cell} AS TIMESTAMPTZ))"
+        return [[f"epoch(try_strptime({cell}, {sql_text(date_format)}))"]]
+    offset_joined = f"regexp_replace({cell}, ' ([-+])', '\\1')"
+    iso = ", ".join(f"epoch(try_cast({text} AS TIMESTAMPTZ))" for text in (cell, offset_joined))
+    # %y goes first, as %Y would take 24 AD. Nobody writes the month first between dots.
+    month_first = f"if({cell} LIKE '%.%.%', NULL, {written('%m %d %y', '%m %d %Y')})"
     return [
-        [f"if({year_first}, coalesce({iso}, {written(_YEAR_FIRST)}), NULL)"],
+        [f"if({cell} ~ '{_YEAR_FIRST}', coalesce({iso}, {written('%Y %m %d')}), NULL)"],
         [cell],
-        # Nobody writes the month first between dots.
-        [written(_DAY_FIRST), f"if({cell} LIKE '%.%.%', NULL, {written(_MONTH_FIRST)})"],
-        [written(_UNAMBIGUOUS)],
+        [written("%d %m %y", "%d %m %Y"), month_first],
+        [written("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")],
     ]
 
 
-def _check_format(scan: Scan, date_format: str) -> None:
-    import duckdb
-
-    try:
-        scan.connection.execute(f"SELECT try_strptime('', {quoted(date_format)})").fetchall()
-    except duckdb.Error:
-        raise InputError(f"date_format: '{date_format}' is not a format like %d/%m/%Y.") from None
+def _format(date: str, *day_and_month: str) -> str:
+    year, hour = "%Y" if re.search(r"\d{4}", date) else "%y", "%I" if date[-1] in "Mm" else "%H"
+    codes = iter([*day_and_month, year, hour, "%M", "%S"])
+    return re.sub(r"\d+", lambda _: next(codes), re.sub(r"(?i)[AP]M", "%p", date))

@@ -1,0 +1,26 @@
+"""Rows as a file or an array gave them, before they are checked and sorted."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import TypeAlias
+
+from recbench.core.arrays import Floats
+from recbench.data.ids import Coded
+
+Place: TypeAlias = Callable[[int], str]
+"""Names where an entry came from, such as "ratings.csv, line 7"."""
+
+
+@dataclass
+class Entries:
+    """Unchecked ratings in the order of their source. A value of NaN means "not rated"."""
+
+    name: str
+    place: Place
+    users: Coded
+    items: Coded
+    values: Floats
+    times: Floats | None = None
+    notes: tuple[str, ...] = ()
+    called_ratings: bool = True
+    """Whether a header or the user said that the values are ratings."""
