@@ -22,5 +22,5 @@ class Entries:
     values: Floats
     times: Floats | None = None
     notes: tuple[str, ...] = ()
-    called_ratings: bool = True
+    called_ratings: bool = False
     """Whether a header or the user said that the values are ratings."""

@@ -45,6 +45,11 @@ class Columns(Schema):
             value = {role: int(at) if at.isdecimal() else at for role, at in columns.items()}
         return value
 
+    @field_validator("time")
+    @classmethod
+    def _none_in_any_case(cls, column: int | str | None) -> int | str | None:
+        return "none" if str(column).lower() == "none" and column else column
+
     @field_validator("*")
     @classmethod
     def _counts_from_one(cls, column: int | str | None) -> int | str | None:
@@ -158,6 +163,15 @@ class DatasetSpec(Schema):
         if not 1 <= len(separator.encode()) <= 4 or re.search(r'["\w\r\n\0]', separator):
             raise ValueError(f"should be a sign or one of {', '.join(SEPARATORS)}, not {word!r}.")
         return separator
+
+    @field_validator("date_format")
+    @classmethod
+    def _is_a_format(cls, text: str | None) -> str | None:
+        if text is not None and not re.fullmatch(
+            r"([^%]|%-?[aAbBcdfGgHIjMmnpSUuVWwXxYyZz%])+", text
+        ):
+            raise ValueError(f"'{text}' is not a format like %d/%m/%Y.")
+        return text
 
     @field_validator("encoding", "side_encoding")
     @classmethod

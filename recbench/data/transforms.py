@@ -74,7 +74,7 @@ def as_newcomers(new: Interactions, known: Data) -> Data:
     """New users' interactions in terms of the items and any scale of `known`, for folding in."""
     if known.values is None:
         columns = {column.name: getattr(new, column.name) for column in fields(Interactions)}
-        new = Interactions(**columns | {"values": None})
+        new = replace(Interactions(**columns), values=None)
     elif isinstance(new, Ratings) and isinstance(known, Ratings):
         _require_on_scale(new, known)
         new = replace(new, scale=known.scale)

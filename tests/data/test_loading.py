@@ -7,9 +7,18 @@ from pathlib import Path
 import pytest
 
 from recbench.core.errors import InputError
-from recbench.data.loading import load, load_newcomers, load_pairs, load_with_test
+from recbench.data.interactions import Interactions
+from recbench.data.loading import (
+    load,
+    load_newcomers,
+    load_pairs,
+    load_with_test,
+    with_test_file,
+)
 from recbench.data.ratings import Ratings
 from recbench.data.spec import DatasetSpec
+from recbench.data.summary import digest, summary
+from recbench.data.transforms import as_newcomers
 
 
 def test_flags_spell_settings_as_text():
@@ -88,6 +97,34 @@ def test_a_test_file(save, triples):
         load_with_test(spec, save("2,z,5\n", "test.csv"))
 
 
+def test_a_joined_set_is_named_after_both_files(save):
+    both, _ = load_with_test(DatasetSpec.of(save("2,a,4\n3,b,3\n")), save("2,b,5\n", "t.csv"))
+    assert repr(both).startswith("ratings.csv and t.csv: 3 ratings")
+    assert "2 ratings to train on, and 1 to test." in both.origin.notes
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [("8,a,5\n9,b,1\n", "every user to test is new"), ("2,b,45\n", "line 1: the rating 45 is far")],
+)
+def test_wrong_test_files(save, text, message):
+    with pytest.raises(InputError, match=message):
+        load_with_test(DatasetSpec.of(save("2,a,4\n3,b,3\n")), save(text, "test.csv"))
+
+
+def test_a_test_file_for_ratings_in_memory(save):
+    train, test = save("2,a,4\n10,a,3\n10,b,2\n"), save("2,b,5\n1,c,5\n", "test.csv")
+    both, is_test = with_test_file(load(train), test)
+    from_files, mask = load_with_test(DatasetSpec.of(train), test)
+    assert (digest(both), is_test.tolist()) == (digest(from_files), mask.tolist())
+    with pytest.raises(InputError, match="line 1: the rating 5 is outside the scale"):
+        with_test_file(load(train, scale=(1, 4)), test)
+
+
+def test_one_of_a_kind_is_singular():
+    assert "1 rating by 1 user of 1 item," in repr(Ratings.from_arrays([1], [1], [3], scale=(1, 5)))
+
+
 @pytest.fixture
 def known():
     ratings = Ratings.from_arrays([1, 1, 2], ["9", "10", "The End"], [1, 3, 5])
@@ -109,6 +146,15 @@ def test_newcomers(save, triples, known, text, expected):
     new = load_newcomers(save(text), known)
     assert triples(new) == expected
     assert (new.item_ids, new.scale, new.item_info) == (known.item_ids, (1, 5), known.item_info)
+
+
+def test_newcomers_to_interactions_without_values(save, known):
+    bare = Interactions(known.users, known.items, known.user_ids, known.item_ids)
+    path = save("1,The End,70\nz,9,2\n")
+    for new in (load_newcomers(path, bare), as_newcomers(load(path, scale=(0, 99)), bare)):
+        assert (type(new), new.values, new.item_ids) == (Interactions, None, known.item_ids)
+        assert (new.users.tolist(), new.items.tolist()) == ([0, 0, 0, 1], [0, 1, 2, 1])
+        assert "4 interactions by 2 users" in summary(new)
 
 
 def test_newcomers_with_unknown_items(save, triples, known):

@@ -5,7 +5,7 @@ from itertools import compress
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Indices, Mask, first
+from recbench.core.arrays import Indices, Mask, first
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.data.assembly.duplicates import merge_duplicates

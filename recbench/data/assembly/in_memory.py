@@ -1,6 +1,5 @@
 """Ratings that are given as Python objects."""
 
-from collections.abc import Iterator
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -14,12 +13,13 @@ from recbench.data.entries import Entries
 from recbench.data.ids import as_array, factorize, factorize_with_gaps, id_text
 from recbench.data.interactions import Interactions
 from recbench.data.reading.cells import rating_values
-from recbench.data.reading.columns import RATED, candidates, named_roles
+from recbench.data.reading.columns import RATED, candidates, find_roles
 from recbench.data.reading.questions import asking
 from recbench.data.scale import Scale
 from recbench.data.spec import DatasetSpec
 
 NAME = "ratings"
+HEAD = 100
 
 Assembled: TypeAlias = tuple[Interactions, Scale | None]
 """The data, and the scale if one was declared."""
@@ -79,20 +79,17 @@ def from_frame(frame: Any, columns: Any, **options: Any) -> Assembled:
     if not hasattr(frame, "columns"):
         raise InputError(f"Give a data frame, not {frame!r:.60}.")
     spec, names = DatasetSpec.of({"path": NAME}, columns=columns, **options), list(frame.columns)
-    header = list(map(str, names))
-
-    def first_rows() -> Iterator[list[str]]:
-        yield header
-        for row in zip(*(as_array(frame[name]) for name in names), strict=True):
-            yield list(map(id_text, row))
+    # With no header, pandas numbers the columns.
+    header = [""] * len(names) if names == list(range(len(names))) else list(map(str, names))
+    head = zip(*(as_array(frame[name][:HEAD]) for name in names), strict=True)
+    rows = [header, *([id_text(cell) for cell in row] for row in head)]
 
     def call(answer: dict[str, str]) -> str:
         arguments = (f"{key}={value!r}" for key, value in spec.spelled(answer).items())
         return f"Ratings.from_frame(frame, {', '.join(arguments)})"
 
-    with asking(first_rows(), call):
-        unnamed = not spec.chosen and names == [0, 1, 2]  # as pandas reads a file with no header
-        found = named_roles(RATED if unnamed else header, spec.chosen, "The data frame", RATED)
+    with asking(rows, call):
+        found = find_roles(rows, spec.chosen, "The data frame", RATED)
         users, items, ratings = (frame[names[found[role]]] for role in RATED)
         times = frame[names[found["time"]]] if "time" in found else None
         called = "rating" in spec.chosen or bool(candidates(header, "rating"))
@@ -127,7 +124,12 @@ def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
     if numbers is not None and not (date_format := date_format or digits_format(numbers)):
         return from_numbers(numbers)
     labels, codes = factorize_with_gaps(array)
-    dates = np.array(labels, dtype=object)[:, None]
-    table = TextTable.of(NAME, dates, lambda code: _position(int(np.argmax(codes == code))))
+
+    class Dates(TextTable):
+        def place(self, row: int) -> str:
+            return _position(int(np.argmax(codes == row)))
+
+    table = Dates(NAME, "dates")
+    table.hold(np.array(labels, dtype=object)[:, None])
     times = from_dates(table, "c0", date_format)
     return None if times is None else times[codes]

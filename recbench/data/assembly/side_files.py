@@ -30,15 +30,17 @@ def read_side_file(
     """What the file says of `ids`, and notes on it. `header` stands in for one that it lacks."""
     with open_table(source, encoding, None, lambda row: _is_header(row, role)) as table:
         if not header:
-            header, table = _find_header(table, role, ids)
+            header, table.start = _find_header(table, role, ids)
         return _describe(table, source, role, ids, header)
 
 
 def _describe(
     table: TextTable, source: Source, role: str, ids: Ids, header: Sequence[str]
 ) -> tuple[SideInfo, list[str]]:
-    names = list(header[: table.width]) or [f"column {n + 1}" for n in range(table.width)]
-    grid, keys = table.grid(), _id_columns(names, role) or [0]
+    width = len(table.head[0])
+    names = list(header[:width]) or [f"column {n + 1}" for n in range(width)]
+    grid = np.array(table.rows()[table.start :], dtype=object).reshape(-1, width)
+    keys = _id_columns(names, role) or [0]
     matches = {n: ids.find(grid[:, n]) for n in keys}
     key = max(keys, key=lambda n: len(set(matches[n].tolist()) - {UNKNOWN}))
     described = _rows_by_id(grid, table.place, matches[key], key)
@@ -77,8 +79,8 @@ def _is_header(cells: list[str], role: str) -> bool:
     return bool(_id_columns(cells, role)) and not any(map(is_number, cells[:2]))
 
 
-def _find_header(table: TextTable, role: str, ids: Ids) -> tuple[list[str], TextTable]:
-    """The header, which is empty if there is none, and the rows of data."""
+def _find_header(table: TextTable, role: str, ids: Ids) -> tuple[list[str], int]:
+    """The header, which is empty if there is none, and the first row of data."""
     head = table.head
     full = [n for n, row in enumerate(head) if sum(map(bool, row)) > 1] or [0]
     above_data = []
@@ -90,7 +92,7 @@ def _find_header(table: TextTable, role: str, ids: Ids) -> tuple[list[str], Text
     # Names that are not the usual ones, unless this is merely an id without ratings.
     if top is None and above_data and not re.search(r"[0-9|]", "".join(head[full[0]][:2])):
         top = full[0]
-    return ([], table.below(full[0])) if top is None else (head[top], table.below(top + 1))
+    return ([], full[0]) if top is None else (head[top], top + 1)
 
 
 def _rows_by_id(grid: Texts, where: Place, places: Indices, key: int) -> dict[int, int]:

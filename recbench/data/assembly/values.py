@@ -63,7 +63,9 @@ def _strays_from(values: Floats) -> float | None:
     beyond, jumps = np.cumsum(counts[::-1])[::-1][1:], sizes[1:] / sizes[:-1]
     apart = ((jumps >= 5) & (beyond <= few)) | ((jumps >= 2) & (beyond <= len(values) / 200))
     # On a usual scale, one or two low levels may well be all that most people give.
-    apart &= (sizes[1:] > USUAL_TOP) | ((np.arange(1, len(sizes)) > 2) & (len(values) >= TOO_FEW_TO_JUDGE))
+    apart &= (sizes[1:] > USUAL_TOP) | (
+        (np.arange(1, len(sizes)) > 2) & (len(values) >= TOO_FEW_TO_JUDGE)
+    )
     return float(sizes[1:][apart][0]) if apart.any() else None
 
 

@@ -181,7 +181,7 @@ def _reason(error: Exception) -> str:
     cause: BaseException | None = error
     while cause and not isinstance(cause, ssl.SSLCertVerificationError):
         cause = cause.__cause__ or cause.__context__
-    if cause:
+    if isinstance(cause, ssl.SSLCertVerificationError):
         untrusted = (
             f"its certificate is not trusted ({cause.verify_message}). If a proxy of your network "
             "signs it, name that proxy's certificate in REQUESTS_CA_BUNDLE."

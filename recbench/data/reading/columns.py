@@ -1,4 +1,4 @@
-"""Which column holds the users, the items, the ratings and the times, by the columns' names."""
+"""Which column holds the users, the items, the ratings and the times."""
 
 import re
 import unicodedata
@@ -7,14 +7,13 @@ from typing import TypeAlias
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
+from recbench.data.reading.cells import number
 from recbench.data.reading.questions import DoubtError
 
 Roles: TypeAlias = dict[str, int]
 Chosen: TypeAlias = dict[str, int | str]
-"""The `columns` that the user gave."""
 
 RATED = ("user", "item", "rating")
-USUAL_ORDER = (*RATED, "time")
 IMPLICIT = "Clicks, plays and purchases are implicit feedback, which recbench does not read."
 
 _USER = "(user|customer|cust|reviewer|member|client|person|rater|visitor|profile|usuario)"
@@ -23,7 +22,7 @@ _ITEM = (
     "|restaurant|hotel|recipe|beer|wine|app|article|course|video|pelicula|producto)"
 )
 _ID = "(id|ids|idx|index|no|nr|num|number|key|code)"
-# For each role, the usual names from the surest to the least sure.
+# The roles in their usual order, each with its names from the surest to the least sure.
 _NAMES = {
     "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name"],
     "item": [
@@ -44,6 +43,7 @@ _NAMES = {
         "time|created(at|on)?",
     ],
 }
+_TIME = re.compile(r"[0-9.,]+|\w{1,9}[-/., ]+\w{1,9}[-/., ]+[0-9]{2}.*")
 # Names that say that a column is something else, wherever it stands.
 _OTHER = re.compile(
     f"{_ID}?|unnamed.*|(row|session|order|transaction|event|review|rating){_ID}?|author|.*(year"
@@ -77,30 +77,13 @@ def is_header(row: Sequence[str], chosen: Chosen) -> bool:
     return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in named)}) >= 2
 
 
-def chosen_roles(header: Sequence[str], chosen: Chosen, where: str) -> Roles:
-    roles = {}
-    for role, column in chosen.items():
-        if isinstance(column, int):
-            if column > len(header):
-                raise InputError(
-                    f"{where}: `columns.{role}` is {column}, but there are {len(header)}."
-                )
-            roles[role] = column - 1
-        elif (role, plain(column)) != ("time", "none"):
-            alike = [n for n, name in enumerate(header) if plain(name) == plain(column)]
-            if len(found := [n for n in alike if header[n] == column] or alike) != 1:
-                advice = "Give its number instead." if found else suggestion(column, header)
-                raise InputError(f"{where}: no single column is named '{column}'. {advice}")
-            roles[role] = found[0]
+def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
+    """Each role's column: as chosen, by name, or by place. The first row has the names, if any."""
+    header = rows[0]
+    roles = {role: _find(at, header, where) for role, at in chosen.items() if at != "none"}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
-    return roles
-
-
-def named_roles(header: Sequence[str], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
-    """Each role's column: as chosen, by its usual name, or by its place among the usual ones."""
-    roles = chosen_roles(header, chosen, where)
-    for role in (r for r in (USUAL_ORDER if "rating" in needed else needed) if r not in chosen):
+    for role in (r for r in (_NAMES if "rating" in needed else needed) if r not in chosen):
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
         if len(best := next(filter(None, groups), [])) > 1:
             problem = f"the {role} column may be any of {listed([header[n] for n in best])}."
@@ -108,41 +91,68 @@ def named_roles(header: Sequence[str], chosen: Chosen, where: str, needed: Seque
         if best:
             roles[role] = best[0]
 
-    used = [n for n, name in enumerate(header) if name]
-    spare = [n for n in used if n not in roles.values() and _is_unknown(header[n])]
-    lacking = [role for role in needed if role not in roles]
-    placed = roles | dict(zip(lacking, spare, strict=False))
-    if not lacking and "user" not in roles and spare and spare[0] < roles["item"]:
-        lacking = ["user"]  # An unknown column before the items may well hold several users.
-    elif not lacking or (len(lacking) == len(spare) == 1 and _fit(placed, header, lacking)):
-        return placed
-    problem = f"{where}: found no {' or '.join(lacking)} column among {listed([*header], 12)}."
-    raise doubt(
-        f"{problem}\n{IMPLICIT}" if lacking == ["rating"] else problem, roles, lacking, used
-    )
+    used = [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+    free = [n for n in used if n not in roles.values()]
+    # Where the user is optional, an unknown column before the items may well hold several.
+    before = [n for n in free[: len(used) - 2] if n < roles.get("item", len(header))]
+    optional = ["user"] * any(_is_unknown(header[n]) or not any(header) for n in before)
+    if not (lacking := [r for r in RATED if r in (*needed, *optional) and r not in roles]):
+        return roles
+    problem = f"{where}: found no {' or '.join(lacking)} column"
+    if len(free) < len(lacking):
+        advice = IMPLICIT if used[1:] else "Set `separator`, or remove quotes around whole lines."
+        raise InputError(f"{problem}, as there are too few cells.\n{advice}")
+    roles |= zip(lacking, free, strict=False)
+    last = [row[free[-1]] for row in rows if row[free[-1]] and free[len(lacking) :]]
+    in_order = [roles[role] for role in _NAMES if role in roles] == used[: len(roles)]
+    if any(header):
+        name = header[free[0]]
+        fits = len(free) == 1 and in_order and _is_unknown(name) and lacking[0] in needed
+        is_id = lacking == ["rating"] and plain(name).endswith("id")
+        cause = "" if fits and not is_id else f"among {listed(header, 12)}"
+    elif len(used) > 4 or (last and not in_order):
+        cause = f"for sure among {len(used)} with no header"
+    else:
+        cause = _misfit(rows[1:], used, last if "rating" in needed else [])
+    if cause:
+        raise DoubtError(
+            f"{problem} {cause}.\nSay which is which with `columns`. For a matrix, set `layout` to "
+            'users-by-items or items-by-users, and any "not rated" value as `missing`.'
+            + f"\n{IMPLICIT}"
+            * (lacking == ["rating"]),
+            _answer(roles),
+        )
+    is_time = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in last) > len(last)
+    return roles | {"time": free[-1]} if is_time and "time" not in chosen else roles
 
 
-def doubt(problem: str, roles: Roles, lacking: Sequence[str], used: list[int]) -> InputError:
-    """The question for columns. For the lacking roles it proposes the free ones, in order."""
-    if len(free := [n for n in used if n not in roles.values()]) < len(lacking):
-        return InputError(problem)
-    return DoubtError(
-        f"{problem}\nSay which is which with `columns`, by name or number. For a matrix, set "
-        '`layout` to users-by-items or items-by-users, and any "not rated" value as `missing`.',
-        _answer(roles | dict(zip(lacking, free, strict=False))),
-    )
+def _misfit(rows: list[list[str]], used: list[int], fourth: list[str]) -> str:
+    """What speaks against user, item, rating and time, in a table with no header."""
+    first = [rows[0][n] for n in used]
+    if any(number(row[n]) % 1 > 0 for row in rows for n in used[:-1][:2]):
+        return "for sure: the first ones have fractions, unlike ids"
+    if first == list(map(str, range(len(used)))) or names_ids(first[0]) or not first[0]:
+        return "for sure: the first row may be a header, which then needs names"
+    if fourth and all(number(cell) <= (100 if len(rows) >= 20 else 5) for cell in fourth):
+        return "for sure: the fourth looks more like ratings than times"
+    return ""
+
+
+def _find(column: int | str, header: list[str], where: str) -> int:
+    if isinstance(column, int):
+        if column > len(header):
+            raise InputError(f"{where}: `columns` has {column}, but there are {len(header)}.")
+        return column - 1
+    alike = [n for n, name in enumerate(header) if plain(name) == plain(column)]
+    if len(found := [n for n in alike if header[n] == column] or alike) != 1:
+        advice = "Give its number instead." if found else suggestion(column, header)
+        raise InputError(f"{where}: no single column is named '{column}'. {advice}")
+    return found[0]
 
 
 def _is_unknown(name: str) -> bool:
     return not _OTHER.fullmatch(plain(name)) and not any(candidates([name], r) for r in _NAMES)
 
 
-def _fit(roles: Roles, header: Sequence[str], lacking: list[str]) -> bool:
-    """Whether these are all the columns, in the usual order, with no id for a rating."""
-    is_id = lacking == ["rating"] and plain(header[roles["rating"]]).endswith("id")
-    in_order = [roles[role] for role in USUAL_ORDER if role in roles]
-    return not is_id and in_order == [n for n, name in enumerate(header) if name]
-
-
 def _answer(roles: Roles) -> dict[str, str]:
-    return {"columns": ",".join(f"{r}={roles[r] + 1}" for r in USUAL_ORDER if r in roles)}
+    return {"columns": ",".join(f"{role}={roles[role] + 1}" for role in _NAMES if role in roles)}

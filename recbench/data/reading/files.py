@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
+from itertools import takewhile
 
 import numpy as np
 
@@ -12,108 +13,124 @@ from recbench.core.phrases import counted
 from recbench.core.table import unguarded_id
 from recbench.data.entries import Entries
 from recbench.data.ids import Coded, factorize
-from recbench.data.reading.cells import rating_values
-from recbench.data.reading.columns import RATED, candidates, is_header, plain
+from recbench.data.reading.cells import is_number, is_word, rating_values
+from recbench.data.reading.columns import RATED, Roles, candidates, find_roles, is_header, plain
 from recbench.data.reading.formats import open_table
-from recbench.data.reading.layout import find_layout
 from recbench.data.reading.matrices import read_matrix
 from recbench.data.reading.questions import asking
 from recbench.data.reading.sources import Source
-from recbench.data.reading.tables import TextTable, as_number
+from recbench.data.reading.tables import AS_NUMBER, TextTable
 from recbench.data.reading.times import digits_format, from_dates, from_numbers
 from recbench.data.spec import DatasetSpec
 
 ONLY_USER = "new"
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "average", "mean")
 # A cell's number if it is written just as a natural number prints, else -1.
-_INTEGER = "if(try_cast({0} AS INTEGER)::VARCHAR = {0}, try_cast({0} AS INTEGER), -1)"
+_AS_INDEX = "if(try_cast({0} AS INTEGER)::VARCHAR = {0}, try_cast({0} AS INTEGER), -1)"
 
 
 @contextmanager
-def read_entries(
-    source: Source, spec: DatasetSpec, needed: Sequence[str] = RATED
-) -> Iterator[Entries]:
+def read_entries(source: Source, spec: DatasetSpec, needed: Sequence[str]) -> Iterator[Entries]:
     """The file's entries. While the block lasts, their lines can be named and doubts asked."""
     with _opened(source, spec, needed) as table:
-        is_matrix = spec.layout != "long" and table.form != "MatrixMarket"
-        entries = (
-            read_matrix(table, source.name, spec.missing)
-            if is_matrix
-            else _entries(table, source, spec, needed)
-        )
-        # A spreadsheet's row of totals would pass for ratings by the user "Total".
+        if is_matrix := spec.layout != "long" and table.form != "MatrixMarket":
+            entries = read_matrix(table, source.name, spec.missing)
+        else:
+            entries = _read_rows(table, source.name, spec, needed)
+        if table.skipped:
+            entries.notes += (f"Skipped {counted(table.skipped, 'line')} of titles or comments.",)
+        # A spreadsheet's totals would pass for ratings by the user "Total".
         for ids in (entries.users, entries.items) if len(entries.values) else ():
             last = len(ids.codes) - 1 - int(np.isnan(entries.values[::-1]).argmin())
-            if plain(ids.text(last)) in _SUMMARIES and (
-                is_matrix or (ids.codes == ids.codes[last]).sum() == 1
-            ):
-                raise InputError(
-                    f"{entries.place(last)}: '{ids.text(last)}' looks like a summary. Remove it."
-                )
+            name = ids.text(last)
+            if plain(name) in _SUMMARIES and (is_matrix or ids.where(name.__eq__).sum() == 1):
+                raise InputError(f"{entries.place(last)}: '{name}' looks like a summary. Cut it.")
         if spec.layout == "items-by-users":
             entries.users, entries.items = entries.items, entries.users
         yield entries
 
 
 def read_pairs(source: Source, spec: DatasetSpec) -> tuple[Texts, Texts]:
-    with _opened(source, spec, RATED[:2]) as whole:
-        table, roles, _ = find_layout(whole, spec.chosen, RATED[:2])
+    with _opened(source, spec, RATED[:2]) as table:
+        roles, _ = _find_columns(table, spec, RATED[:2])
         cells = [f"c{roles[role]}" for role in RATED[:2]]
-        users, items = map(partial(_ids, table), cells, table.arrays(*map(_INTEGER.format, cells)))
-        empty = users.where("".__eq__)
-        if (row := first(empty != items.where("".__eq__))) is not None:
+        users, items = map(partial(_ids, table), cells, table.arrays(*map(_AS_INDEX.format, cells)))
+        if (row := first((empty := users.where("".__eq__)) != items.where("".__eq__))) is not None:
             raise InputError(f"{table.place(row)}: an id is missing. Add it or remove the row.")
     return users.texts()[~empty], items.texts()[~empty]
 
 
 @contextmanager
 def _opened(source: Source, spec: DatasetSpec, needed: Sequence[str]) -> Iterator[TextTable]:
-    known = (
-        partial(is_header, chosen=spec.chosen)
-        if spec.layout == "long"
-        else lambda row: len(row) > 1
-    )
-    # `data info` reads ratings of several users. For other files, the flags alone are the answer.
+    def heads(row: list[str]) -> bool:
+        return is_header(row, spec.chosen) if spec.layout == "long" else len(row) > 1
+
+    # `data info` reads the ratings of a dataset. For other files, the flags alone are the answer.
     spell = partial(spec.command, source.path) if needed == RATED else spec.flags
     with (
-        open_table(source, spec.encoding, spec.separator, known) as table,
+        open_table(source, spec.encoding, spec.separator, heads) as table,
         asking(table.head, spell),
     ):
         yield table
 
 
-def _entries(whole: TextTable, source: Source, spec: DatasetSpec, needed: Sequence[str]) -> Entries:
-    table, roles, header = find_layout(whole, spec.chosen, needed)
+def _find_columns(
+    table: TextTable, spec: DatasetSpec, needed: Sequence[str]
+) -> tuple[Roles, list[str]]:
+    """Each role's column, and the header, which may be blank. The table then starts at the data."""
+    head, by_name = (
+        table.head,
+        any(isinstance(at, str) and at != "none" for at in spec.chosen.values()),
+    )
+    full = [n for n, row in enumerate(head) if sum(map(bool, row)) > 1] or [0]
+    above_data = takewhile(lambda n: not is_number("".join(head[n][2:3])), full)
+    known = [0] if table.has_names else [n for n in above_data if is_header(head[n], spec.chosen)]
+    top = (known or full)[0]
+    rows, where = [head[top], *(head[n] for n in full if n > top)], table.place(top)
+    if not (has_header := bool(known) or by_name or _are_names(rows[0], rows[1:])):
+        rows.insert(0, [""] * len(rows[0]))
+    elif len(rows) == 1:
+        raise InputError(f"{where}: there is a header, but no rows below it.")
+    table.start, table.skipped = top + has_header, table.skipped + sum(map(any, head[:top]))
+    return find_roles(rows, spec.chosen, where, needed), rows[0]
+
+
+def _are_names(row: list[str], below: list[list[str]]) -> bool:
+    """Whether a first row with no usual names is a header all the same."""
+    names, columns = list(filter(None, row)), list(zip(*below, strict=True))
+    if not below or any(
+        name in cells for name, cells in zip(row[:2], columns, strict=False) if name
+    ):
+        return False
+    # In `u1,i1,four`, unlike `col1,col2,col3`, the digits give the ids away.
+    alike = len({any(map(str.isdigit, name)) for name in names}) == 1
+    words = alike and all(map(is_word, names)) and any(all(map(is_number, c)) for c in columns)
+    return words or names == list(map(str, range(len(names))))  # as pandas numbers its columns
+
+
+def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[str]) -> Entries:
+    roles, header = _find_columns(table, spec, needed)
     # One pass serves a file of plain numbers. A column that has more gets a closer look.
     cells = {role: f"c{column}" for role, column in roles.items()}
-    casts = [(_INTEGER.format if role in RATED[:2] else as_number)(cells[role]) for role in cells]
+    casts = [(_AS_INDEX if role in RATED[:2] else AS_NUMBER).format(cells[role]) for role in cells]
     quick = dict(zip(cells, table.arrays(*casts), strict=True))
-    items = _ids(table, cells["item"], quick.pop("item"))
-    if "user" in cells:
-        users = _ids(table, cells["user"], quick.pop("user"))
-    else:
-        users = Coded([ONLY_USER], np.zeros(len(items.codes), np.int32))
-    if (odd := ~np.isfinite(values := quick.pop("rating"))).any():
-        texts = table.coded(f"if(isfinite({as_number(cells['rating'])}), '', {cells['rating']})")
-        values = np.where(odd, rating_values(texts, table.place, spec.missing), values)
-    if (times := quick.pop("time", None)) is not None:
-        if (date_format := spec.date_format or digits_format(times)) or not np.isfinite(
-            times
-        ).all():
+    ids = {role: _ids(table, cells[role], quick.pop(role)) for role in RATED[:2] if role in cells}
+    values, times = quick.pop("rating"), quick.pop("time", None)
+    users = ids.get("user") or Coded([ONLY_USER], np.zeros(len(values), np.int32))
+    if (odd := ~np.isfinite(values)).any():
+        words = f"if(isfinite({AS_NUMBER.format(cells['rating'])}), '', {cells['rating']})"
+        values = np.where(odd, rating_values(table.coded(words), table.place, spec.missing), values)
+    if times is not None:
+        date_format = spec.date_format or digits_format(times)
+        if date_format or not np.isfinite(times).all():
             times = from_dates(table, cells["time"], date_format)
         else:
             times = from_numbers(times, serials=True)
-
-    found = (
-        f"{r} from {repr(header[n]) if header else f'column {n + 1}'}" for r, n in roles.items()
-    )
-    notes = [f"Read {table.form}{'' if header else ' with no header'}: {', '.join(found)}."]
-    notes += [f"Skipped {counted(table.skipped, 'line')} of titles or comments."] * bool(
-        table.skipped
-    )
-    notes += ["The column of times is empty."] * ("time" in cells and times is None)
+    labels = [repr(label) if label else f"column {n + 1}" for n, label in enumerate(header)]
+    found = (f"{r} from {labels[n]}" for r, n in roles.items() if r != "time" or times is not None)
+    notes = (f"Read {table.form}{'' if any(header) else ' with no header'}: {', '.join(found)}.",)
     called = "rating" in spec.chosen or bool(candidates(header, "rating"))
-    return Entries(source.name, table.place, users, items, values, times, tuple(notes), called)
+    return Entries(name, table.place, users, ids["item"], values, times, notes, called)
 
 
 def _ids(table: TextTable, cell: str, integers: Indices) -> Coded:

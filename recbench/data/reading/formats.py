@@ -2,38 +2,32 @@
 
 import re
 import zipfile
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
-from typing import TypeAlias
 
 import numpy as np
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed
 from recbench.data.ids import id_text
-from recbench.data.reading.delimited import TextFile
+from recbench.data.reading.delimited import IsHeader, TextFile
 from recbench.data.reading.sources import Source
-from recbench.data.reading.tables import HEAD, TextTable, sql_path, sql_text
+from recbench.data.reading.tables import HEAD, TextTable, literal
 
-IsHeader: TypeAlias = Callable[[list[str]], bool]
-
-MOST_CELLS = 30_000_000
-_MATRIX_MARKET = re.compile(r"(?i)%%MatrixMarket(.*)\n(?:%.*\n| *\n)*(.*)")
 # Data frames turn a column of integer ids into floats at the slightest cause.
 _AS_TEXT = {
-    **dict.fromkeys(("FLOAT", "DOUBLE", "DECIMAL"), r"regexp_replace({0}::VARCHAR, '\.0+$', '')"),
-    "JSON": "if({0} LIKE '%.0', left({0}, -2), {0} ->> '$')",
-    "BLOB": "coalesce(try(decode({0})), hex({0}))",
+    **dict.fromkeys(("FLOAT", "DOUBLE", "DECIMAL"), r"regexp_replace(#::VARCHAR, '\.0+$', '')"),
+    "JSON": "if(# LIKE '%.0', left(#, -2), # ->> '$')",
+    "BLOB": "coalesce(try(decode(#)), hex(#))",
 }
 
 
 @contextmanager
 def open_table(
-    source: Source, encoding: str, separator: str | None, is_header: IsHeader
+    source: Source, encoding: str, sign: str | None, is_header: IsHeader
 ) -> Iterator[TextTable]:
     """`is_header` helps to find the table among titles, comments and sheets."""
     try:
@@ -43,9 +37,9 @@ def open_table(
             elif source.suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
                 table = _workbook(source, is_header)
             else:
-                table = _text(source, encoding, separator, is_header, Path(folder, "rows"))
+                table = _text(source, encoding, sign, is_header, Path(folder, "rows"))
             if not any(map(any, table.head)):
-                raise InputError(f"{source} is empty, or its first 100 rows are.")
+                raise InputError(f"{source} is empty, or its first {HEAD} rows are.")
             yield table
     except OSError as error:
         raise InputError(
@@ -55,72 +49,58 @@ def open_table(
 
 
 def _text(
-    source: Source, encoding: str, separator: str | None, is_header: IsHeader, copy: Path
+    source: Source, encoding: str, sign: str | None, is_header: IsHeader, copy: Path
 ) -> TextTable:
     rest = source.chunks(encoding)
     start = next(rest, "").removeprefix("\ufeff")
-    if "\0" in start[:100]:
-        raise source.wrong_encoding(encoding)
     if re.match(r"[0-9]+:\n", start):
-        raise InputError(
-            f"{source} has Netflix's blocks, under 1: and so on. Put the item in each row."
-        )
+        raise InputError(f"{source} has Netflix's blocks, one per item. Put the item in each row.")
     if re.match(r'\s*(\{\s*"|\[\s*[][{])', start):
         with copy.open("w", encoding="utf-8") as file:
             file.writelines(chain([start], rest))
         options = "records = true, maximum_depth = 1, sample_size = -1"
-        return _records(source, "JSON", f"read_json({sql_path(copy)}, {options})")
-    if not (matrix := _MATRIX_MARKET.match(start)):
-        return TextFile(source, start, separator, is_header).read(rest, copy)
-    if not re.fullmatch(r" matrix coordinate (real|integer|pattern) general\s*", matrix[1].lower()):
+        return _records(source, "JSON", f"read_json({literal(copy)}, {options})")
+    if not (matrix := re.match(r"(?i)%%MatrixMarket(.*)\n(?:%.*\n| *\n)*(.*)", start)):
+        return TextFile(source, start, sign, is_header).read(rest, copy)
+    if not re.fullmatch(r"(?i) matrix coordinate (real|integer|pattern) general\s*", matrix[1]):
         raise InputError(f"{source} is a{matrix[1]:.60}. Save it as coordinate real general.")
     # The line of sizes makes way for a header. SciPy's reader would take 3,5 for 3.
-    start = f"{start[: matrix.start(2)]}user item value{start[matrix.end(2) :]}"
+    start = "\n" * matrix[0].count("\n") + "user item value" + start[matrix.end() :]
     table = TextFile(source, start, " ", is_header).read(rest, copy)
-    if [str(found := len(table.below(1).arrays("c0 IS NULL")[0]))] != matrix[2].split()[2:]:
-        raise InputError(f"{source} has {found:,} entries, but its sizes are {matrix[2]!r:.60}.")
-    return replace(table, form="MatrixMarket", skipped=0)
+    table.form, count = "MatrixMarket", len(table.arrays("c0 IS NULL")[0]) - 1
+    if matrix[2].split()[2:] != [str(count)]:
+        raise InputError(f"{source} should have the sizes {matrix[2]!r:.60}, not {count} entries.")
+    return table
 
 
 def _parquet(source: Source) -> TextTable:
-    folder, parts = source.path.absolute(), source.parts()
-    files = ", ".join(map(sql_path, parts))
-    rows = (
-        f"read_parquet([{files}], hive_partitioning = false, union_by_name = true, filename = '/')"
-    )
-    # Folders such as rating=5 hold a column of their parts, unlike folders above the one named.
-    keys = {
-        name.partition("=")[0] for name in parts[0].relative_to(folder).parts[:-1] if "=" in name
-    }
-    below = f"""'/' || replace("/", '\\', '/')[{len(str(folder)) + 1}:]"""
-    values = "".join(
-        f", url_decode(nullif(split_part(split_part({below}, {sql_text(f'/{key}=')}, 2), '/', 1), "
-        f"'__HIVE_DEFAULT_PARTITION__')) AS {sql_text(key)}"
-        for key in sorted(keys)
-    )
-    return _records(source, "Parquet", f'(SELECT * EXCLUDE ("/"){values} FROM {rows})')
+    files = [path := source.path.absolute()]
+    if path.is_dir():
+        files = sorted(file for file in path.glob("**/[!._]*") if file.is_file())
+        # The parts of one table have names that differ only in their numbers.
+        kinds = {(re.sub(r"[0-9a-f]{8}.*|[0-9].*", "", file.stem), file.suffix) for file in files}
+        if [suffix for _, suffix in kinds] != [".parquet"] or (path / "_delta_log").exists():
+            raise InputError(
+                f"{source} is a folder, and no Parquet table: {listed([f.name for f in files])}."
+                "\nName the file to read. If the table is spread over several, join them first."
+            )
+    # A folder such as date=2025-06-30 is a column only if it lies within the one that was named.
+    options = f"hive_partitioning = {'=' not in str(path)}, union_by_name = true"
+    rows = f"read_parquet([{', '.join(map(literal, files))}], {options})"
+    table = _records(source, "Parquet", rows)
+    source.require_modest(10 * table.run(f"SELECT count(*) FROM {rows}")[0][0], files)
+    return table
 
 
 def _records(source: Source, form: str, rows: str) -> TextTable:
-    """A table with names and types as one of text, with the names for its first row."""
-
-    def explain(cause: str) -> InputError:
-        cause = re.sub(r'^.*?Error: | in file ".*?"', "", cause).replace("in line", "near line")
-        return InputError(f"{source} cannot be read: {cause:.300}")
-
-    table = TextTable(
-        form, rows, 0, lambda row: f"{source}, row {row}" if row else str(source), explain
-    )
-    names, types, *_ = table.run(f"DESCRIBE FROM {rows}")
-    if form == "Parquet":
-        source.require_modest(10 * table.run(f"SELECT count(*) FROM {rows}")[0][0])
-    header = ", ".join(f"{sql_text(name)} AS c{n}" for n, name in enumerate(names))
-    cells = (
-        _AS_TEXT.get(kind.split("(")[0], "{0}::VARCHAR").format(f"#{n + 1}")
-        for n, kind in enumerate(types)
-    )
-    rows = f"(SELECT {header} UNION ALL SELECT {', '.join(cells)} FROM {rows})"
-    return replace(table, rows=rows, width=len(names), has_names=True)
+    """A table with names and types as one of text, whose first row has the names."""
+    table, header, cells = TextTable(source, form), [], []
+    for n, (name, kind, *_) in enumerate(zip(*table.run(f"DESCRIBE FROM {rows}"), strict=True)):
+        header.append(f"{literal(name)} AS c{n}")
+        cells.append(_AS_TEXT.get(kind.split("(")[0], "#::VARCHAR").replace("#", f"#{n + 1}"))
+    table.sql = f"(SELECT {', '.join(header)} UNION ALL SELECT {', '.join(cells)} FROM {rows})"
+    table.has_names = True
+    return table
 
 
 def _workbook(source: Source, is_header: IsHeader) -> TextTable:
@@ -133,15 +113,13 @@ def _workbook(source: Source, is_header: IsHeader) -> TextTable:
         file.seek(0)
         for name in (book := CalamineWorkbook.from_filelike(file)).sheet_names:
             sheet = book.get_sheet_by_name(name, load_merged_cells=False)
-            if (sheet.total_height + 1) * (sheet.total_width + 1) > MOST_CELLS:
-                raise InputError(
-                    f"{source}: '{name}' spans over the limit of {MOST_CELLS:,} cells."
-                )
+            source.require_modest(10 * sheet.total_height * sheet.total_width)
             rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
-            sheets[name] = [list(map(id_text, row)) for row in rows] if sheet.width > 1 else []
+            sheets[name] = [list(map(id_text, row)) for row in rows if sheet.width > 1]
     found = [name for name, rows in sheets.items() if any(map(is_header, rows[:HEAD]))]
     if len(found := found or list(filter(sheets.get, sheets))) != 1:
         many = f"the sheets {listed(found)} all look like the table. Save it as a file of its own."
         raise InputError(f"{source}: {many if found else 'no sheet holds a table.'}")
-    grid = np.array(sheets[found[0]], dtype=object)
-    return TextTable.of(f"the sheet '{found[0]}'", grid, lambda row: f"{source}, row {row + 1}")
+    table = TextTable(source, f"the sheet '{found[0]}'")
+    table.hold(np.array(sheets[found[0]], dtype=object))
+    return table

@@ -18,33 +18,29 @@ MOST_STEPS = 21
 
 def read_matrix(table: TextTable, name: str, missing: float | str | None) -> Entries:
     titles = (sum(map(bool, row)) < 2 and not is_number(max(row)) for row in table.head)
-    table = table.below(next((n for n, is_title in enumerate(titles) if not is_title), 0))
-    grid = table.grid()
+    table.start = next((n for n, is_title in enumerate(titles) if not is_title), 0)
+    grid = np.array(table.rows()[table.start :], dtype=object)
     top = int(table.has_names or _are_ids(grid, missing, f"{name}: the first row"))
     left = int(_are_ids(grid.T, missing, f"{name}: the first column"))
     body = grid[top:, left:]
+    down = list(map(unguarded_id, grid[top:, 0] if left else _numbers(body.shape[0])))
+    across = list(map(unguarded_id, grid[0, left:] if top else _numbers(body.shape[1])))
+    for ids in (down, across):
+        if twice := [label for label, count in Counter(ids).items() if label and count > 1]:
+            raise InputError(f"{name}: the id {twice[0]!r:.60} is there twice. Rename one.")
     rows, columns = (index.astype(np.int32) for index in np.nonzero(body != ""))
 
     def place(entry: int) -> str:
         return f"{table.place(rows[entry] + top)}, column {columns[entry] + left + 1}"
 
-    sides = (
-        grid[top:, 0] if left else range(1, len(body) + 1),
-        grid[0, left:] if top else range(1, body.shape[1] + 1),
-    )
-    down, across = ([unguarded_id(str(label)) for label in side] for side in sides)
-    for twice in (
-        label for ids in (down, across) for label, n in Counter(ids).items() if label and n > 1
-    ):
-        raise InputError(f"{name}: the id {twice!r:.60} is there twice. Rename or remove one.")
-    note = (
-        f"Read {table.form} as a matrix: rows {'named by the first column' if left else 'numbered from 1'}, "
-        f"columns {'named by the first row' if top else 'numbered from 1'}."
-    )
     values = rating_values(factorize(body[rows, columns]), place, missing)
-    return Entries(
-        name, place, Coded(down, rows), Coded(across, columns), values, None, (note,), False
-    )
+    how = "numbered from 1", "named by their first cell"
+    notes = (f"Read {table.form} as a matrix: rows {how[left]}, columns {how[top]}.",)
+    return Entries(name, place, Coded(down, rows), Coded(across, columns), values, None, notes)
+
+
+def _numbers(count: int) -> list[str]:
+    return [str(n + 1) for n in range(count)]
 
 
 def _are_ids(grid: Texts, missing: float | str | None, what: str) -> bool:
@@ -55,7 +51,7 @@ def _are_ids(grid: Texts, missing: float | str | None, what: str) -> bool:
     values = list(map(number, edge))
     if not edge or len(set(edge)) < len(edge) or not all(map(float.is_integer, values)):
         return False
-    highest = max(map(number, filter(is_number, set(grid[1:, 1:].flat))), default=np.inf)
+    highest = max((number(c) for c in set(grid[1:, 1:].ravel()) if is_number(c)), default=np.inf)
     counts_up = set(np.diff(values)) == {1}
     if len(values) > MOST_STEPS or max(values) > 2 * highest or (not corner and counts_up):
         return True

@@ -2,10 +2,9 @@
 
 import io
 import lzma
-import re
 import zipfile
 import zlib
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from difflib import get_close_matches
@@ -58,24 +57,6 @@ class Source:
     def suffix(self) -> str:
         return Path(self.name).suffix.lower()
 
-    def parts(self) -> list[Path]:
-        """The file, or a folder's Parquet files if they are one table, as numbered names show."""
-        if not (folder := self.path.absolute()).is_dir():
-            return [folder]
-        files = (
-            f
-            for f in folder.glob("[!._]*")
-            for f in (f.glob("**/[!._]*") if "=" in f.name and f.is_dir() else [f])
-        )
-        parts = sorted(f for f in files if not ("=" in f.name and f.is_dir()))
-        kinds = {(re.sub(r"[0-9a-f]{8}.*|[0-9].*", "", f.stem), f.suffix) for f in parts}
-        if [suffix for _, suffix in kinds] != [".parquet"] or (folder / "_delta_log").exists():
-            raise InputError(
-                f"{self} is a folder, and not of Parquet parts alone: {listed([f.name for f in parts])}.\n"
-                "Name the file to read. If the table is spread over several, join them first."
-            )
-        return parts
-
     @contextmanager
     def raw(self) -> Iterator[IO[bytes]]:
         if self.member:
@@ -95,13 +76,20 @@ class Source:
                     while chunk := text.read(CHUNK) + text.readline(LONGEST_LINE):
                         if compressor or self.member:
                             self.require_modest(file.tell())
+                        if "\0" in chunk[:10]:
+                            raise UnicodeError  # UTF-16 with no BOM passes for UTF-8
                         yield chunk
             except UnicodeError:
-                raise self.wrong_encoding(encoding) from None
+                raise InputError(
+                    f"{self} is not {encoding} text.\nSet `{self.encoding_key}` "
+                    f"(--{self.encoding_key.replace('_', '-')}) to the one it has: "
+                    "cp1252 and utf-16 are usual on Windows, latin-1 in older datasets."
+                ) from None
 
-    def require_modest(self, unpacked: int) -> None:
+    def require_modest(self, unpacked: int, parts: Sequence[Path] = ()) -> None:
         """Ratings pack to a fifth or a tenth. A file that packs far better would fill the disk."""
-        if unpacked > max(200_000_000, 100 * self.path.stat().st_size):
+        size: int = sum(file.stat().st_size for file in parts or [self.path])
+        if unpacked > max(200_000_000, 100 * size):
             raise InputError(
                 f"{self} unpacks to more than 200 MB and 100 times its size, which is the limit.\n"
                 "If it does hold ratings, give them as plain text."
@@ -109,17 +97,11 @@ class Source:
 
     @contextmanager
     def explaining(self, *errors: type[BaseException]) -> Iterator[None]:
+        errors += DAMAGE
         try:
             yield
-        except (*errors, *DAMAGE) as error:
+        except errors as error:
             reason = getattr(error, "strerror", None) or str(error).partition("\n")[0]
             if self.member and isinstance(error, RuntimeError):
                 reason = "it has a password, or a rare compression such as Deflate64. Unpack it."
             raise InputError(f"{self} cannot be read: {reason}") from None
-
-    def wrong_encoding(self, encoding: str) -> InputError:
-        return InputError(
-            f"{self} is not {encoding} text.\nSet `{self.encoding_key}` "
-            f"(--{self.encoding_key.replace('_', '-')}) to the one it has: "
-            "cp1252 and utf-16 are usual on Windows, latin-1 in older datasets."
-        )

@@ -1,92 +1,74 @@
 """What every format becomes: a table of text, whose columns DuckDB turns into arrays."""
 
 import glob
-from collections.abc import Callable
-from dataclasses import dataclass, field, replace
+import re
 from functools import cached_property
 from pathlib import Path
-from typing import Any, Self
+from typing import Any
 
 import duckdb
 import numpy as np
 from numpy.typing import NDArray
 
-from recbench.core.arrays import Texts, slices
 from recbench.core.errors import InputError
 from recbench.core.threads import budget
-from recbench.data.entries import Place
 from recbench.data.ids import Coded
 
 HEAD = 100
+AS_NUMBER = "coalesce(try_cast({} AS DOUBLE), 'NaN')"
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
-def connect() -> duckdb.DuckDBPyConnection:
-    offline = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
-    connection = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **offline})
-    return connection.execute("SET enable_progress_bar = false")
-
-
-def sql_text(text: str) -> str:
+def literal(value: str | Path) -> str:
+    text = glob.escape(str(value)) if isinstance(value, Path) else value
     return "'" + text.replace("'", "''") + "'"
 
 
-def sql_path(path: Path) -> str:
-    return sql_text(glob.escape(str(path)))
-
-
-def as_number(cell: str) -> str:
-    return f"coalesce(try_cast({cell} AS DOUBLE), 'NaN')"
-
-
-@dataclass
 class TextTable:
-    """`rows` is SQL for columns c0, c1 and so on. `skipped` counts titles and comments."""
+    """`sql` has the columns c0, c1 and so on. The data begins at the row `start`."""
 
-    form: str
-    rows: str
-    width: int
-    place: Place
-    explain: Callable[[str], InputError] = InputError
-    skipped: int = 0
-    has_names: bool = False
-    start: int = 0
-    connection: duckdb.DuckDBPyConnection = field(default_factory=connect)
+    sql, start, skipped, has_names = "", 0, 0, False
 
-    @classmethod
-    def of(cls, form: str, grid: Texts, place: Place) -> Self:
-        table = cls(form, "(SELECT COLUMNS(*)::VARCHAR FROM grid)", grid.shape[1], place)
-        table.connection.register("grid", {f"c{n}": cells.copy() for n, cells in enumerate(grid.T)})
-        return table
+    def __init__(self, source: object, form: str) -> None:
+        self.source, self.form = source, form
 
-    def below(self, top: int) -> Self:
-        """Without its first rows."""
-        return replace(self, start=self.start + top, place=lambda row: self.place(row + top))
+    def hold(self, grid: NDArray[Any]) -> None:
+        self.connection.register("grid", {f"c{n}": cells.copy() for n, cells in enumerate(grid.T)})
+        self.sql = "(SELECT COLUMNS(*)::VARCHAR FROM grid)"
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        opened = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **_OFFLINE})
+        return opened.execute("SET enable_progress_bar = false")
 
     @cached_property
     def head(self) -> list[list[str]]:
-        return list(replace(self, rows=f"(FROM {self.rows} LIMIT {HEAD})").grid().tolist())
+        return self.rows(HEAD)
 
-    def grid(self) -> Texts:
-        """All cells. They come a band of columns at a time, as DuckDB has buffers for each."""
-        cells = [f"coalesce(c{n}, '')" for n in range(self.width)]
-        bands = (np.column_stack(self.arrays(*cells[band])) for band in slices(self.width, 2000))
-        return np.hstack([np.frompyfunc(str.strip, 1, 1)(band) for band in bands])
+    def rows(self, most: int | None = None) -> list[list[str]]:
+        columns = self.run(f"SELECT coalesce(COLUMNS(*), '') FROM {self.sql} LIMIT {most or 'ALL'}")
+        return [list(map(str.strip, row)) for row in zip(*columns, strict=True)]
 
     def arrays(self, *expressions: str) -> list[NDArray[Any]]:
-        """Each expression's value for every row, in one pass."""
+        """Each expression's value for every row of data. A join, or `IN`, would lose the order."""
         selection = ", ".join(f"{sql} AS a{n}" for n, sql in enumerate(expressions))
-        return [array[self.start :] for array in self.run(f"SELECT {selection} FROM {self.rows}")]
+        return [array[self.start :] for array in self.run(f"SELECT {selection} FROM {self.sql}")]
 
     def coded(self, expression: str) -> Coded:
         text = f"coalesce({expression}, '')"
-        (labels,) = self.run(
-            f"CREATE OR REPLACE TYPE label AS ENUM (SELECT {text} FROM {self.rows} "
-            "UNION SELECT ''); SELECT unnest(enum_range(NULL::label))"
-        )
+        self.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT {text} FROM {self.sql})")
+        (labels,) = self.run("SELECT unnest(enum_range(NULL::label))")
         return Coded(list(map(str.strip, labels)), *self.arrays(f"enum_code({text}::label)::INT"))
 
     def run(self, query: str) -> list[NDArray[Any]]:
         try:
             return list(map(np.asarray, self.connection.execute(query).fetchnumpy().values()))
         except (duckdb.Error, UnicodeError) as error:
-            raise self.explain(str(error).partition("\n")[0]) from None
+            raise self.explain(re.sub(r'^.*?Error: | in file ".*?"|\n.*', "", str(error))) from None
+
+    def place(self, row: int) -> str:
+        number = self.start + row + (not self.has_names)
+        return f"{self.source}, row {number}" if number else str(self.source)
+
+    def explain(self, cause: str) -> InputError:
+        return InputError(f"{self.source} cannot be read: {cause.replace('in line', 'near line')}")

@@ -1,15 +1,13 @@
 """Times as seconds since 1970, from numbers or from dates however they are written."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 
 from recbench.core.arrays import Floats, first
-from recbench.core.errors import InputError
 from recbench.data.reading.cells import BLANKS
 from recbench.data.reading.questions import DoubtError
-from recbench.data.reading.tables import TextTable, as_number, sql_text
+from recbench.data.reading.tables import AS_NUMBER, TextTable, literal
 
 LATEST_SECOND = 1e11
 SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
@@ -43,13 +41,11 @@ def digits_format(times: Floats) -> str | None:
 
 def from_dates(table: TextTable, column: str, date_format: str | None) -> Floats | None:
     """Read a column in the one way that fits all its cells. Dates without a zone are UTC."""
-    cell, failures = f"trim({column})", []
-    wrong = InputError(f"date_format: '{date_format}' is not a format like %d/%m/%Y.")
-    trial = f"SET TimeZone = 'UTC'; SELECT epoch(try_strptime('', {sql_text(date_format or '%Y')}))"
-    replace(table, explain=lambda _: wrong).run(trial)
-    blank = f"coalesce(lower({cell}), '') IN ({', '.join(map(sql_text, BLANKS))})"
+    cell, worst = f"trim({column})", 0
+    table.run("SET TimeZone = 'UTC'")
+    blank = f"coalesce(regexp_full_match({cell}, '{'|'.join(map(re.escape, BLANKS))}', 'i'), true)"
     for rivals in _readings(cell, date_format):
-        blanks, *readings = table.arrays(blank, *map(as_number, rivals))
+        blanks, *readings = table.arrays(blank, *map(AS_NUMBER.format, rivals))
         failed = [first(~blanks & ~np.isfinite(times)) for times in readings]
         if fitting := [times for times, row in zip(readings, failed, strict=True) if row is None]:
             if (row := first(~blanks & (fitting[0] != fitting[-1]))) is None:
@@ -58,10 +54,10 @@ def from_dates(table: TextTable, column: str, date_format: str | None) -> Floats
             problem = f"the date '{date}' may have the day or the month first. Set `date_format`."
             answers = ({"date_format": _format(date, *two)} for two in (("%d", "%m"), ("%m", "%d")))
             raise DoubtError(f"{table.place(row)}: {problem}", *answers)
-        failures += [row for row in failed if row is not None]
+        worst = max([worst, *filter(None, failed)])
     raise DoubtError(
-        f"{table.place(max(failures))}: {table.coded(column).text(max(failures))!r:.60} is not a "
-        "time, is unlike the others, or has a zone that should be an offset such as +0100.\n"
+        f"{table.place(worst)}: {table.coded(column).text(worst)!r:.60} is not a time, is unlike "
+        "the others, or has a zone that should be an offset such as +0100.\n"
         "Correct it, set `date_format` (such as %d/%m/%Y), or ignore the times.",
         {"columns": "time=none"},
     )
@@ -75,13 +71,14 @@ def _readings(cell: str, date_format: str | None) -> list[list[str]]:
         return f"epoch(try_strptime({spaced}, {[d + clock for d in dates for clock in _CLOCKS]}))"
 
     if date_format:
-        return [[f"epoch(try_strptime({cell}, {sql_text(date_format)}))"]]
+        return [[f"epoch(try_strptime({cell}, {literal(date_format)}))"]]
+    year_first = f"regexp_full_match({cell}, '{_YEAR_FIRST}')"
     offset_joined = f"regexp_replace({cell}, ' ([-+])', '\\1')"
     iso = ", ".join(f"epoch(try_cast({text} AS TIMESTAMPTZ))" for text in (cell, offset_joined))
     # %y goes first, as %Y would take 24 AD. Nobody writes the month first between dots.
     month_first = f"if({cell} LIKE '%.%.%', NULL, {written('%m %d %y', '%m %d %Y')})"
     return [
-        [f"if({cell} ~ '{_YEAR_FIRST}', coalesce({iso}, {written('%Y %m %d')}), NULL)"],
+        [f"if({year_first}, coalesce({iso}, {written('%Y %m %d')}), NULL)"],
         [cell],
         [written("%d %m %y", "%d %m %Y"), month_first],
         [written("%d %b %y", "%d %b %Y", "%d %B %Y", "%b %d %Y", "%B %d %Y")],

@@ -2,6 +2,7 @@
 
 import subprocess
 import sys
+from decimal import Decimal
 
 import numpy as np
 import pandas as pd
@@ -16,7 +17,7 @@ from recbench.data.summary import digest
 
 def test_arrays_and_files_agree_in_any_order(save):
     rng = np.random.default_rng(0)
-    table = rng.integers(1, [30, 20, 6, 4], size=(500, 4))
+    table = rng.integers(1, [30, 20, 6, 4], size=(500, 4)) * [1, 1, 1, 1000]
     from_file = load(save("".join(f"{u},{i},{r},{t}\n" for u, i, r, t in table)))
     ratings = Ratings.from_arrays(*rng.permutation(table).T)
     assert digest(ratings) == digest(from_file)
@@ -45,10 +46,9 @@ def test_a_declared_scale_allows_one_rating():
 @pytest.mark.parametrize(
     ("arrays", "message"),
     [
-        ((["u", None], [1, 2], [1, 2]), "Position 1: there is no user id"),
         (([1, 2], ["a", np.nan], [1, 2]), "Position 1: there is no item id"),
-        ((np.array([np.nan, 1]), [1, 2], [1, 2]), "Position 0: there is no user id"),
-        ((pd.array([1, None], "Int64"), [1, 2], [1, 2]), "no user id"),
+        (([1, 2], pd.array([1, None], "Int64"), [1, 2]), "Position 1: there is no item id"),
+        ((range(6), [1] * 6, [1, 2, 45, 3, 4, 5]), "Position 2: the rating 45 is far"),
         (([1, 2], [1, 2], [1, np.inf]), "'inf'"),
         (([1, 2], [1, 2], [1, "four"]), "'four'"),
         (([1, 2], [1, 2], [3, 3]), "implicit feedback"),
@@ -59,6 +59,34 @@ def test_a_declared_scale_allows_one_rating():
 def test_wrong_arrays(arrays, message):
     with pytest.raises(InputError, match=message):
         Ratings.from_arrays(*arrays)
+
+
+@pytest.mark.parametrize(
+    "users", [["1", None, "2"], np.array([1, np.nan, 2]), pd.array([1, None, 2], "Int64")]
+)
+def test_entries_with_no_user_are_skipped_and_counted(triples, users):
+    ratings = Ratings.from_arrays(users, ["a", "b", "a"], [1, 2, 3])
+    assert triples(ratings) == [("1", "a", 1), ("2", "a", 3)]
+    assert ratings.origin.notes == ("Skipped 1 row with no user id.",)
+
+
+def test_ids_from_a_database(triples):
+    ratings = Ratings.from_arrays([Decimal("1.000"), Decimal(20)], ["josé".encode(), b"x"], [1, 2])
+    assert triples(ratings) == [("1", "josé", 1), ("20", "x", 2)]
+
+
+def test_dates_as_digits():
+    ratings = Ratings.from_arrays([1, 2], [1, 1], [1, 2], [19700102, 19700201])
+    assert ratings.times.tolist() == [86_400, 31 * 86_400]
+
+
+@pytest.mark.parametrize("spare", ["Year", "Author", "genre_id"])
+def test_a_spare_column_of_a_frame_gets_no_role(triples, spare):
+    frame = pd.DataFrame({spare: [2009, 1995], "Title": ["Up", "Heat"], "Rating": [5, 4]})
+    with pytest.raises(InputError, match=r"(?s)no user column.*'2009', 'Up', '5'") as question:
+        Ratings.from_frame(frame, scale=(1, 5))
+    pasted = eval(str(question.value).splitlines()[-1], {"Ratings": Ratings, "frame": frame})
+    assert (triples(pasted), pasted.scale) == ([("1995", "Heat", 4), ("2009", "Up", 5)], (1, 5))
 
 
 def test_stored_zeros_are_ratings(triples):

@@ -22,6 +22,9 @@ def describe(save):
     [
         'movieId,title,genres\n3,"Up, Up",War|Drama\n1,Heat,Drama\n9,Other,Horror\n2,,\n',
         "Films\n\nGenres;Name;ID\nWar, drama;Up, Up;3\nDrama;Heat;1\n(no genres listed);;2\n",
+        '# id,title,genres\n3,"Up, Up",War|Drama\n1,Heat,Drama\n# soon\n2,,\n',
+        '[{"id": 3, "title": "Up, Up", "genres": ["War", "Drama"]}, {"id": 2},'
+        ' {"genres": ["Drama"], "id": 1, "title": "Heat"}]',
         "3::Up, Up::War|Drama\n1::Heat::Drama\n2::::\n",
         "code\ttitle\tkind\n3\tUp,\xa0Up\tWar|Drama\n1\tHeat\tDrama\n1\tHeat\tDrama\n2\t\t\n",
     ],

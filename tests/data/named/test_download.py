@@ -3,6 +3,9 @@
 import hashlib
 import io
 import os
+import shutil
+import ssl
+import subprocess
 import threading
 import zipfile
 from contextlib import contextmanager
@@ -122,6 +125,61 @@ def test_a_failure_leaves_nothing_and_says_why(publish, tmp_path, source, reason
     with pytest.raises(InputError, match=rf"(?s){reason}.*by hand at .*tiny\.zip"):
         download.fetch("tiny", tmp_path)
     assert not list(tmp_path.iterdir())
+
+
+def test_another_edition_comes_with_a_way_to_use_it(publish, tmp_path):
+    publish("changed")
+    command = r"recbench data info \S*Tiny.ratings\.csv'? --item-file \S*movies\.csv"
+    with pytest.raises(InputError, match=rf"(?s)another edition.*{command}"):
+        download.fetch("tiny", tmp_path)
+    zipfile.ZipFile(io.BytesIO(BODIES["changed"])).extractall(tmp_path)
+    with pytest.raises(InputError, match=command):
+        load("tiny", data_dir=tmp_path)
+
+
+@pytest.fixture
+def secure(publish, server, tmp_path, monkeypatch):
+    """Publish on a server with a self-signed certificate, and return that certificate."""
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl to make a certificate")
+    certificate, key = tmp_path / "own.pem", tmp_path / "own.key"
+    words = [
+        "openssl",
+        "req",
+        "-x509",
+        "-newkey",
+        "rsa:2048",
+        "-nodes",
+        "-subj",
+        "/CN=own",
+        "-addext",
+    ]
+    words += ["subjectAltName=IP:127.0.0.1", "-keyout", key, "-out", certificate]
+    subprocess.run(words, check=True, capture_output=True)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate, key)
+    for name in ("REQUESTS_CA_BUNDLE", "CURL_CA_BUNDLE"):
+        monkeypatch.delenv(name, raising=False)
+    with HTTPServer(("127.0.0.1", 0), server.RequestHandlerClass) as own:
+        own.socket = context.wrap_socket(own.socket, server_side=True)
+        threading.Thread(target=own.serve_forever, args=(0.01,), daemon=True).start()
+        publish(sources=(f"https://127.0.0.1:{own.server_port}/whole",))
+        yield certificate
+        own.shutdown()
+
+
+def test_an_untrusted_certificate(secure, tmp_path, monkeypatch):
+    with pytest.raises(InputError, match=r"not trusted \(self.signed.*REQUESTS_CA_BUNDLE"):
+        download.fetch("tiny", tmp_path)
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(secure))
+    assert download.fetch("tiny", tmp_path).read_bytes() == WHOLE
+
+
+@pytest.mark.parametrize("name", ["absent.pem", "own.key"])
+def test_a_bad_bundle_of_certificates(secure, tmp_path, monkeypatch, name):
+    monkeypatch.setenv("REQUESTS_CA_BUNDLE", str(tmp_path / name))
+    with pytest.raises(InputError, match=f"REQUESTS_CA_BUNDLE is .*{name}"):
+        download.fetch("tiny", tmp_path)
 
 
 def test_without_a_members_hash_the_archives_decides(publish, server, tmp_path):

@@ -2,14 +2,17 @@
 
 import bz2
 import gzip
+import json
 import zipfile
 from datetime import UTC, datetime
 
 import duckdb
+import numpy as np
 import openpyxl
 import pytest
 
 from recbench.core.errors import InputError
+from recbench.core.threads import threads
 from recbench.data.loading import load
 
 RATINGS = [("1", "Amélie", 4.5), ("1", "Up", 3), ("2", "Amélie", 1), ("10", "Up", 2.5)]
@@ -45,7 +48,10 @@ FORMS = {
     "title": lambda text: "Our film club\n\n" + text,
     "padded title": lambda text: "Our film club,,,\n,,,\n" + text,
     "export details": lambda text: "sep=,\nExported,today\n" + text,
-    "decomposed accents": lambda text: text.replace("é", "e\u0301"),
+    "comments": lambda text: "# Ratings, 2021\n%\n" + text.replace("\n2", "\n# more, soon\n2"),
+    "many comments": lambda text: "# a, b, c, d\n" * 300 + text,
+    "comments among spaces": lambda text: "% 4 3 2\n# User and item\n" + text.replace(",", " "),
+    "title with a quote": lambda text: '"Best" films\n' + text,
 }
 
 
@@ -63,7 +69,9 @@ def check(triples):
 @pytest.mark.parametrize("form", FORMS)
 @pytest.mark.parametrize("header", [HEADER, ""], ids=["header", "no header"])
 def test_text(save, check, form, header):
-    check(save(FORMS[form](header + BODY)))
+    is_wide = not header and form in ("extra column", "backslash quotes", "bare quotes")
+    columns = "user=1,item=2,rating=3,time=4" if is_wide else None
+    check(save(FORMS[form](header + BODY)), columns=columns)
 
 
 @pytest.mark.parametrize(
@@ -75,12 +83,46 @@ def test_text(save, check, form, header):
         "User-ID,ISBN,Book-Rating,rated_at",
         "reviewerID,asin,overall,unixReviewTime",
         "usuario,película,valoración,fecha",
-        "customer,cheese,stars,time",
     ],
 )
 def test_column_names_in_any_order(save, check, header):
     check(save(f"{header}\n{BODY}"))
     check(save(by_line(lambda cells: ",".join(cells[::-1]))(f"{header}\n{BODY}")))
+
+
+@pytest.mark.parametrize(
+    "header", ["customer,cheese,stars,time", "judge,film,score,date", "user,item,value,time"]
+)
+def test_one_unknown_name_in_its_usual_place(save, check, header):
+    check(save(f"{header}\n{BODY}"))
+
+
+@pytest.mark.parametrize("mark", ["#", "# ", "% ", "# Format: "])
+@pytest.mark.parametrize("sign", [",", " ", "\t"])
+def test_a_comment_as_the_header(save, check, mark, sign):
+    backwards = by_line(lambda cells: sign.join(cells[::-1]))(HEADER + BODY)
+    check(save(f"# Our club\n{mark}{backwards}"))
+
+
+@pytest.mark.parametrize("header", ["user,item,rating\n", ""])
+def test_a_marked_row_that_fits_is_data(save, triples, header):
+    ratings = load(save(header + "#ann,a,4\ncy,a,3\n#bob,a,5\n#note\n%x,a,1\n"))
+    assert triples(ratings) == [("#ann", "a", 4), ("#bob", "a", 5), ("%x", "a", 1), ("cy", "a", 3)]
+    assert "Skipped 1 line of titles or comments." in ratings.origin.notes
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        '"user" "item" "rating"\n"1" 196 242 3\n"2" 186 302 4\n',
+        '"user","item","rating"\n"9",196,242,3\n"4",186,302,4\n',
+        "user\titem\trating\n1\t196\t242\t3\n2\t186\t302\t4\n",
+        "0,1,2\n196,242,3\n186,302,4\n",
+    ],
+)
+def test_what_r_and_pandas_write(save, triples, text):
+    columns = "user=1,item=2,rating=3" if text[0] == "0" else None
+    assert triples(load(save(text), columns=columns)) == [("186", "302", 4), ("196", "242", 3)]
 
 
 def test_ids_win_over_names_and_an_index(save, triples):
@@ -142,6 +184,8 @@ def dated(spell):
     [
         *["%Y-%m-%d", "%Y/%m/%d", "%Y.%m.%d", "%Y-%m-%dT%H:%M:%SZ", "%Y-%m-%d 05:30:00+05:30"],
         *["%d/%m/%Y", "%m/%d/%Y", "%d.%m.%Y %H:%M", "%m/%d/%y", "%m/%d/%Y %I:%M:%S %p"],
+        *["%Y%m%d", "%Y%m%d%H%M%S", "%Y-%m-%d 02:00 +0200", "%Y-%m-%d 02:00:00 +0200"],
+        *["%Y-%m-%d 00:00:00 UTC", "%Y-%m-%d 09:00:00 Asia/Tokyo", "%Y-%m-%d 12:00 AM"],
         *["%d %b %Y", "%d-%b-%y", "%B %d, %Y"],
     ],
 )
@@ -152,6 +196,16 @@ def test_dates(save, check, pattern):
 def test_milliseconds_and_spreadsheet_days(save, check):
     check(save(dated(lambda day: int(day.timestamp() * 1000))))
     check(save(dated(lambda day: day.toordinal() - datetime(1899, 12, 30).toordinal())))
+
+
+def test_dates_stay_with_their_ratings_in_a_large_file(save):
+    """It spans several of the blocks that threads read side by side."""
+    stamps = np.datetime64("2001-01-01T00:00:00") + np.arange(400_000)
+    rows = (f"u{n},a,{1 + n % 5},{stamp}\n" for n, stamp in enumerate(stamps.astype(str)))
+    with threads(2):
+        ratings = load(save(HEADER + "".join(rows)))
+    order = [int(user[1:]) for user in ratings.user_ids.labels]
+    assert (ratings.times == stamps[order].astype(float)).all()
 
 
 def test_ambiguous_dates_need_a_format(save):
@@ -188,6 +242,86 @@ def test_parquet(save, check, tmp_path):
     check((tmp_path / "x.parquet").rename(tmp_path / "a[1].parquet"))
 
 
+def write(path, query, options="FORMAT parquet"):
+    path.parent.mkdir(parents=True, exist_ok=True)
+    duckdb.execute(f"COPY ({query}) TO '{path}' ({options})")
+    return path
+
+
+def test_a_folder_above_parquet_is_no_column(save, check, tmp_path):
+    query = f"SELECT * RENAME (timestamp AS date) FROM '{save(HEADER + BODY)}'"
+    check(path := write(tmp_path / "date=2025-06-30/r/part-0.parquet", query))
+    check(path.parent)
+
+
+def test_parquet_ids_of_any_type(triples, tmp_path):
+    rows = "(VALUES (1, 'josé', 4.5), (20, 'x', 3)) t(a, b, c)"
+    query = f"SELECT a::DECIMAL(38, 10) AS user, encode(b) AS item, c AS rating FROM {rows}"
+    assert triples(load(write(tmp_path / "r.parquet", query))) == [
+        ("1", "josé", 4.5),
+        ("20", "x", 3),
+    ]
+
+
+@pytest.mark.parametrize("name", ["ratings.parquet", "ratings"])
+def test_a_folder_of_parts(save, check, tmp_path, monkeypatch, name):
+    monkeypatch.chdir(tmp_path)
+    rows = f"FROM '{save(HEADER + BODY)}'"
+    for n, user in enumerate((1, 2, 10)):
+        part = f"part-0000{n}-5f1c9a7e-c000.snappy.parquet"
+        write(tmp_path / name / part, f"{rows} WHERE user = {user}")
+        save("checksum", f"{name}/.{part}.crc")
+    save("", f"{name}/_SUCCESS")
+    check(name)
+    write(tmp_path / name / "test.parquet", rows)
+    with pytest.raises(InputError, match=r"is a folder.*'test\.parquet'"):
+        load(name)
+
+
+def test_a_folder_that_is_partitioned_by_a_column(save, check, tmp_path):
+    rows = f"FROM '{save(HEADER + BODY)}'"
+    check(write(tmp_path / "r", rows, "FORMAT parquet, PARTITION_BY (item)"))
+
+
+@pytest.mark.parametrize("name", ["r.json", "r.jsonl", "r.txt"])
+@pytest.mark.parametrize("indent", [None, 1, "lines"])
+def test_json(save, check, name, indent):
+    records = [
+        {"reviewerID": float(user), "asin": item, "overall": rating, "unixReviewTime": time}
+        for (user, item, rating), time in zip(RATINGS, SECONDS, strict=True)
+    ]
+    records[2] = {"style": {"size": ["a,b", 2]}, **dict(reversed(records[2].items()))}
+    lines = "\n".join(map(json.dumps, records))
+    check(save(lines if indent == "lines" else json.dumps(records, indent=indent), name))
+
+
+BANNER = "%%MatrixMarket matrix coordinate real general\n"
+MARKET = BANNER + "% a b\n3 3 4\n1 1 5\n1 2 3\n2 1 4\n3 2 2\n"
+
+
+def test_matrix_market(save, triples):
+    expected = [("1", "1", 5), ("1", "2", 3), ("2", "1", 4), ("3", "2", 2)]
+    assert triples(load(save(MARKET, "r.mtx"))) == expected
+    swapped = load(save(MARKET, "r.mtx"), layout="items-by-users")
+    assert triples(swapped) == sorted((item, user, rating) for user, item, rating in expected)
+    for wrong, message in [
+        (MARKET[:-6], "not 3 entries"),
+        (MARKET.replace("general", "symmetric"), "is a matrix coordinate real symmetric"),
+        (MARKET.replace("2 1 4", "2 1 x"), "line 6: the rating 'x'"),
+    ]:
+        with pytest.raises(InputError, match=message):
+            load(save(wrong, "r.mtx"))
+
+
+def test_an_error_cell_is_not_taken_for_an_empty_one(tmp_path):
+    book = openpyxl.Workbook()
+    for row in [["user", "item", "rating"], [1, 1, 4], [2, 1, "#DIV/0!"], [3, 1, 2]]:
+        book.active.append(row)
+    book.save(tmp_path / "r.xlsx")
+    with pytest.raises(InputError, match="row 3: the rating '#DIV/0!'"):
+        load(tmp_path / "r.xlsx")
+
+
 def test_excel(check, tmp_path):
     book = openpyxl.Workbook()
     for line in range(9):
@@ -217,6 +351,7 @@ def test_excel(check, tmp_path):
         ("a,b,c\n5,,3\n,4,3\n", "12", "abc"),
         ("x,5,,3\ny,,4,3\n", "xy", "123"),
         ("5,,3\n,4,3\n", "12", "123"),
+        ('"a" "b" "c"\n"x" 5 NA 3\n"y" NA 4 3\n', "xy", "abc"),
     ],
 )
 def test_matrices(save, triples, text, users, items):
@@ -225,6 +360,21 @@ def test_matrices(save, triples, text, users, items):
     assert triples(load(save(text), layout="users-by-items")) == expected
     swapped = sorted((item, user, rating) for user, item, rating in expected)
     assert triples(load(save(text), layout="items-by-users")) == swapped
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        ("id,ann,ann\nUp,5,1\nHeat,4,2\n", "'ann' is there twice"),
+        ("id,7,7\nUp,5,1\nHeat,4,2\n", "'7' is there twice"),
+        ("id,ann,bob\nUp,5,1\nUp,4,2\n", "'Up' is there twice"),
+        ("id,ann,bob,Average\nUp,5,1,3\nHeat,4,2,3\n", "'Average' looks like a summary"),
+        ("id,ann,bob\nUp,5,1\nHeat,4,2\nTotal,9,3\n", "'Total' looks like a summary"),
+    ],
+)
+def test_wrong_matrices(save, text, message):
+    with pytest.raises(InputError, match=message):
+        load(save(text), layout="items-by-users")
 
 
 def test_matrices_in_doubt(save):

@@ -1,6 +1,8 @@
 """Files that tools of this kind are known to misread."""
 
+import io
 import itertools
+import zipfile
 
 import pytest
 
@@ -75,6 +77,30 @@ def test_an_empty_rating_is_skipped_and_counted(rows, triples, blank):
     assert "Skipped 2 rows with no rating." in ratings.origin.notes
 
 
+def test_rows_with_no_user_are_skipped_and_counted(rows, triples):
+    ratings = load(rows("u1,a,4 ,b,3 u2,a,2 ,,3"))
+    assert triples(ratings) == [("u1", "a", 4), ("u2", "a", 2)]
+    assert "Skipped 2 rows with no user id." in ratings.origin.notes
+
+
+def test_a_name_that_starts_with_a_tilde(rows, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    rows("u1,a,4 u2,a,2", "~ratings.csv")
+    assert len(load("~ratings.csv")) == 2
+    with pytest.raises(InputError, match="There is no file ~absent"):
+        load("~absent.csv")
+
+
+@pytest.mark.parametrize(("offset", "value"), [(8, 1), (10, 9)], ids=["locked", "Deflate64"])
+def test_a_zip_that_cannot_be_unpacked(save, offset, value):
+    with zipfile.ZipFile(file := io.BytesIO(), "w") as archive:
+        archive.writestr("r.csv", "u1,a,4\nu2,a,2\n")
+    content = bytearray(file.getvalue())
+    content[content.index(b"PK\1\2") + offset] = value
+    with pytest.raises(InputError, match=r"password.*Deflate64"):
+        load(save(bytes(content), "r.zip"))
+
+
 @pytest.mark.parametrize(("rule", "mean"), [(None, 4), ("last", 4), ("first", 2), ("mean", 3)])
 def test_duplicates_with_times(rows, rule, mean):
     for order in itertools.permutations(["u1,a,1,10", "u1,a,5,20", "u2,a,3,15"]):
@@ -130,7 +156,12 @@ def test_a_huge_scale_is_read_as_it_is(rows):
         ("user,item,timestamp\nu1,a,5\n", "found no rating column"),
         ("who,what,how\nu1,a,5\nu2,b,3\n", "`columns`"),
         ("user,book_id,movie_id,rating\nu1,a,b,5\n", "item column may be any of"),
-        ("u1,a,4\n,b,3\n", "line 2: there is no user id"),
+        ("user,item,rating\nu,a,4\n,b,3\n,c,2\nv,a,1\n,b,2\n", "line 3: .* as in merged cells"),
+        ('"1,2,3"\n"1,3,4"\n', "quotes around whole lines"),
+        ("1:\n1488844,3,2005-09-06\n822109,5,2005-05-13\n", "Netflix's blocks"),
+        ("u1,a,4\nu2,a,3\nuser,item,rating\nu3,a,1\n", "line 3: the rating 'rating'"),
+        ('{"user": 1, "item": 1, "rating": 4}\n{"user": 2,\n', "Malformed JSON"),
+        ('{"user": 1, "item": 1, "rating": "x"}', "row 1: the rating 'x'"),
         ("u1,a,4\nu2,a,3\nu3;b;3\n", "line 3: there is no item id"),
         ("u1,a,4\nu2,a,3\nu3,b,4,5\n", "line 3: there are 4 cells"),
         ("user,item,rating\nu1,Good, Bad,4\n", "line 2: there are 4 cells"),
