@@ -113,7 +113,7 @@ def factorize_with_gaps(array: NDArray[Any]) -> Coded:
 
 def as_array(values: ArrayLike) -> NDArray[Any]:
     """A user's column, with its gaps kept."""
-    if np.ma.isMaskedArray(values):
+    if hasattr(values, "filled") and np.ma.isMaskedArray(values):  # np.ma is slow to import
         return np.where(np.ma.getmaskarray(values), np.array(None), np.asarray(values))
     try:
         # Left to itself, NumPy would make text of the None or NaN in a list of names.

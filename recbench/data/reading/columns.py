@@ -7,7 +7,7 @@ from typing import TypeAlias
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
-from recbench.data.reading.cells import number
+from recbench.data.reading.cells import is_number, number
 from recbench.data.reading.questions import DoubtError
 
 Roles: TypeAlias = dict[str, int]
@@ -43,7 +43,7 @@ _NAMES = {
         "time|created(at|on)?",
     ],
 }
-_TIME = re.compile(r"[0-9.,]+|\w{1,9}[-/., ]+\w{1,9}[-/., ]+[0-9]{2}.*")
+_TIME = re.compile(r"[-+0-9.,\seE]+|\w{1,9}[-/., ]+\w{1,9}[-/., ]+[0-9]{2}.*")
 # Names that say that a column is something else, wherever it stands.
 _OTHER = re.compile(
     f"{_ID}?|unnamed.*|(row|session|order|transaction|event|review|rating){_ID}?|author|.*(year"
@@ -70,8 +70,10 @@ def names_ids(name: str) -> bool:
     return plain(name) in ("id", "name") or any(candidates([name], role) for role in RATED[:2])
 
 
-def is_header(row: Sequence[str], chosen: Chosen) -> bool:
-    """Whether at least two cells name different roles."""
+def is_header(row: list[str], chosen: Chosen) -> bool:
+    """Whether at least two cells name different roles, and no rating stands third."""
+    if is_number("".join(row[2:3])):
+        return False
     named = {plain(name) for name in chosen.values() if isinstance(name, str)}
     usual = [groups[0][0] for role in _NAMES if (groups := candidates(row, role))]
     return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in named)}) >= 2

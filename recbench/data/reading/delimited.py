@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from statistics import multimode
 from typing import Any, TypeAlias
 
 from recbench.core.errors import InputError
@@ -28,7 +27,8 @@ class TextFile(TextTable):
     def __init__(self, source: object, start: str, sign: str | None, is_header: IsHeader) -> None:
         """The text's `start` tells the separator, the width and where the table begins."""
         lines = start.split("\n")
-        plain = [line for line in lines if line.strip() and line[0] not in "#%"][:HEAD] or lines
+        plain = [line for line in lines if line.strip() and line[0] not in "#%"][:HEAD]
+        plain = plain or lines[:HEAD]
         self.sign = sign or max(SEPARATORS.values(), key=lambda sign: self._merit(plain, sign))
         name = next((name for name in SEPARATORS if SEPARATORS[name] == self.sign), self.sign)
         super().__init__(source, f"{name}-separated text")
@@ -39,7 +39,10 @@ class TextFile(TextTable):
         names = {row[0] for row in below if len(row) == len(header) + 1 and row[-1]}
         count_up = self.sign != "," and names == {str(n + 1) for n in range(len(below))}
         shift = len(names) == len(below) > 0 and (count_up or plain[-1].startswith('"'))
-        self.width = len(header) + shift or max(multimode(map(len, rows)))
+        widths = sorted(map(len, rows), reverse=True)
+        self.width = len(header) + shift or max(widths, key=widths.count)
+        if self.width > 200_000:
+            raise InputError(f"{source} has {self.width:,} columns, over the limit of 200,000.")
         for n, line in enumerate(lines):
             cells = self._cells(words := re.sub(r"^[#%]+(.*: )?\s*", "", line))
             if words != line:
@@ -54,11 +57,13 @@ class TextFile(TextTable):
         self.first_chunk = "\n".join(lines)
 
     def read(self, rest: Iterable[str], copy: Path) -> TextTable:
-        self.copy, has_quotes, line = copy, False, 0
-        with copy.open("w", encoding="utf-8", newline="\n") as file:
+        self.copy, has_quotes = copy, False
+        with copy.open("w+", encoding="utf-8", newline="\n") as file:
             for chunk in (chunk.removesuffix("\n") for chunk in chain([self.first_chunk], rest)):
-                line, has_quotes = line + chunk.count("\n") + 1, has_quotes or '"' in chunk
+                has_quotes = has_quotes or '"' in chunk
                 if len(chunk[chunk.rfind("\n") + 1 :].encode()) >= LONGEST_LINE:
+                    file.seek(0)
+                    line = sum(1 for _ in file) + chunk.count("\n") + 1
                     raise InputError(f"{self.source}, line {line}: it is over the limit of 2 MB.")
                 if "#" in chunk or "%" in chunk:
                     chunk = re.sub(r"\n([#%].*)", self._unless_comment, "\n" + chunk)[1:]

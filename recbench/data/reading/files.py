@@ -63,7 +63,7 @@ def read_pairs(source: Source, spec: DatasetSpec) -> tuple[Texts, Texts]:
 @contextmanager
 def _opened(source: Source, spec: DatasetSpec, needed: Sequence[str]) -> Iterator[TextTable]:
     def heads(row: list[str]) -> bool:
-        return is_header(row, spec.chosen) if spec.layout == "long" else len(row) > 1
+        return is_header(row, spec.chosen) if spec.layout == "long" else sum(map(bool, row)) > 1
 
     # `data info` reads the ratings of a dataset. For other files, the flags alone are the answer.
     spell = partial(spec.command, source.path) if needed == RATED else spec.flags
@@ -86,7 +86,7 @@ def _find_columns(
     above_data = takewhile(lambda n: not is_number("".join(head[n][2:3])), full)
     known = [0] if table.has_names else [n for n in above_data if is_header(head[n], spec.chosen)]
     top = (known or full)[0]
-    rows, where = [head[top], *(head[n] for n in full if n > top)], table.place(top)
+    rows, where = list(filter(any, head[top:])) or head, table.place(top)
     if not (has_header := bool(known) or by_name or _are_names(rows[0], rows[1:])):
         rows.insert(0, [""] * len(rows[0]))
     elif len(rows) == 1:

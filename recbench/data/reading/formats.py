@@ -55,7 +55,7 @@ def _text(
     start = next(rest, "").removeprefix("\ufeff")
     if re.match(r"[0-9]+:\n", start):
         raise InputError(f"{source} has Netflix's blocks, one per item. Put the item in each row.")
-    if re.match(r'\s*(\{\s*"|\[\s*[][{])', start):
+    if re.match(r'\s*(\{\s*"|\[\s*[][{])', start) or (start and "json" in source.suffix):
         with copy.open("w", encoding="utf-8") as file:
             file.writelines(chain([start], rest))
         options = "records = true, maximum_depth = 1, sample_size = -1"

@@ -17,9 +17,12 @@ MOST_STEPS = 21
 
 
 def read_matrix(table: TextTable, name: str, missing: float | str | None) -> Entries:
-    titles = (sum(map(bool, row)) < 2 and not is_number(max(row)) for row in table.head)
+    titles = (sum(map(bool, r)) < 2 and (is_word(r[0]) or not any(r)) for r in table.head)
     table.start = next((n for n, is_title in enumerate(titles) if not is_title), 0)
     grid = np.array(table.rows()[table.start :], dtype=object)
+    # Empty columns to the left of a header are a margin. With no header, they have numbers.
+    margin = int((grid[:50] != "").any(axis=0).argmax()) * any(map(is_word, grid[0]))
+    grid = grid[:, margin:]
     top = int(table.has_names or _are_ids(grid, missing, f"{name}: the first row"))
     left = int(_are_ids(grid.T, missing, f"{name}: the first column"))
     body = grid[top:, left:]
@@ -31,7 +34,7 @@ def read_matrix(table: TextTable, name: str, missing: float | str | None) -> Ent
     rows, columns = (index.astype(np.int32) for index in np.nonzero(body != ""))
 
     def place(entry: int) -> str:
-        return f"{table.place(rows[entry] + top)}, column {columns[entry] + left + 1}"
+        return f"{table.place(rows[entry] + top)}, column {columns[entry] + margin + left + 1}"
 
     values = rating_values(factorize(body[rows, columns]), place, missing)
     how = "numbered from 1", "named by their first cell"

@@ -71,10 +71,16 @@ class Source:
         with self.explaining(), self.raw() as file:
             if compressor := COMPRESSORS.get(self.suffix):
                 file = import_module(compressor).open(file)
+            if is_packed := bool(compressor or self.member):
+                # Text that starts out so repetitive is measured before any work is spent on it.
+                is_suspect = len(zlib.compress(file.read(CHUNK), 1)) < CHUNK / 50
+                while is_suspect and file.read(64 * CHUNK):
+                    self.require_modest(file.tell())
+                file.seek(0)
             try:
                 with io.TextIOWrapper(file, encoding) as text:
                     while chunk := text.read(CHUNK) + text.readline(LONGEST_LINE):
-                        if compressor or self.member:
+                        if is_packed:
                             self.require_modest(file.tell())
                         if "\0" in chunk[:10]:
                             raise UnicodeError  # UTF-16 with no BOM passes for UTF-8

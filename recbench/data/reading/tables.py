@@ -64,7 +64,8 @@ class TextTable:
         try:
             return list(map(np.asarray, self.connection.execute(query).fetchnumpy().values()))
         except (duckdb.Error, UnicodeError) as error:
-            raise self.explain(re.sub(r'^.*?Error: | in file ".*?"|\n.*', "", str(error))) from None
+            cause = re.sub(r'^.*?Error: | (in|while reading) file ".*?"|\n.*', "", str(error))
+            raise self.explain(cause) from None
 
     def place(self, row: int) -> str:
         number = self.start + row + (not self.has_names)
