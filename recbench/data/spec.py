@@ -125,13 +125,15 @@ class DatasetSpec(Schema):
         return {key: _as_flag(value) for key, value in keys.items()}
 
     def flags(self, changes: Mapping[str, str]) -> str:
-        keys = self.spelled(changes).items()
-        return " ".join(f"--{key.replace('_', '-')} {shlex.quote(value)}" for key, value in keys)
+        """The flags to add to a command, for these changes."""
+        return _flags(
+            {key: value for key, value in self.spelled(changes).items() if key in changes}
+        )
 
     def command(self, path: Path, changes: Mapping[str, str]) -> str:
         """The command that shows how a file is read with these keys."""
         file = f"./{path}" if str(path).startswith("-") or str(path) in DATASETS else str(path)
-        return f"recbench data info {shlex.quote(file)} {self.flags(changes)}"
+        return f"recbench data info {shlex.quote(file)} {_flags(self.spelled(changes))}"
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -196,6 +198,10 @@ class DatasetSpec(Schema):
         if scale and scale[0] >= scale[1]:
             raise ValueError(f"the lowest rating, {scale[0]:g}, should be below the highest.")
         return scale
+
+
+def _flags(keys: Mapping[str, str]) -> str:
+    return " ".join(f"--{key.replace('_', '-')} {shlex.quote(keys[key])}" for key in keys)
 
 
 def _as_flag(value: Any) -> str:

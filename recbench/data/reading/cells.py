@@ -59,6 +59,7 @@ def rating_values(column: Coded, place: Place, missing: float | str | None) -> F
     if (entry := first(column.where(lambda cell: is_word(cell) and cell != missing))) is not None:
         raise InputError(
             f"{place(entry)}: the rating {column.text(entry)!r:.60} is not a number.\n"
-            'Correct or remove it. If it means "not rated", give it as `missing`.'
+            'Correct or remove it. If it means "not rated", give it as `missing`. If the whole '
+            "column is something else, name the ratings in `columns`: clicks alone are not read."
         )
     return numbers(column, place)

@@ -15,6 +15,10 @@ Chosen: TypeAlias = dict[str, int | str]
 
 RATED = ("user", "item", "rating")
 IMPLICIT = "Clicks, plays and purchases are implicit feedback, which recbench does not read."
+_HOW_TO_SAY = (
+    "Say which is which with `columns`, by name or number.\nFor a matrix, set `layout` to "
+    'users-by-items or items-by-users, and any "not rated" value as `missing`.'
+)
 
 _USER = "(user|customer|cust|reviewer|member|client|person|rater|visitor|profile|usuario)"
 _ITEM = (
@@ -82,61 +86,62 @@ def is_header(row: list[str], chosen: Chosen) -> bool:
 def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
     """Each role's column: as chosen, by name, or by place. The first row has the names, if any."""
     header = rows[0]
+    roles = _named(header, chosen, where, [*_NAMES] if "rating" in needed else needed)
+    used = [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+    free = [n for n in used if n not in roles.values()]
+    unknown = [n for n in free if not any(header) or _is_unknown(header[n])]
+    # Where the user is optional, an unknown column before the items may well hold several.
+    has_users = len(used) > 2 and any(n < roles.get("item", len(header)) for n in unknown)
+    lacking = [r for r in RATED if r not in roles and (r in needed or (r == "user" and has_users))]
+    if not lacking:
+        return roles
+    problem = f"found no {' or '.join(lacking)} column among {listed(next(filter(any, rows)), 12)}"
+    if len(free) < len(lacking):
+        advice = IMPLICIT if used[1:] else "Set `separator`, or remove quotes around whole lines."
+        raise InputError(f"{where}: {problem}, which are too few cells.\n{advice}")
+
+    roles |= zip(lacking, sorted(free, key=lambda n: n not in unknown), strict=False)
+    in_order = [roles[role] for role in _NAMES if role in roles] == used[: len(roles)]
+    if any(header):
+        is_id = lacking == ["rating"] and plain(header[free[0]]).endswith("id")
+        if in_order and unknown == free[:1] == free and lacking[0] in needed and not is_id:
+            return roles
+    else:
+        fourth = [row[free[-1]] for row in rows if row[free[-1]] and len(free) > len(lacking)]
+        cause = _misfit(rows[1:], used, fourth if "rating" in needed else [])
+        if not cause and (in_order or not fourth):
+            is_time = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in fourth) > len(fourth)
+            return roles | {"time": free[-1]} if is_time and "time" not in chosen else roles
+        problem = f"there is no header, and {cause or 'the order of the columns is unusual'}"
+    advice = f"{_HOW_TO_SAY}\n{IMPLICIT}" if lacking == ["rating"] else _HOW_TO_SAY
+    raise DoubtError(f"{where}: {problem}.\n{advice}", _answer(roles))
+
+
+def _named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str]) -> Roles:
     roles = {role: _find(at, header, where) for role, at in chosen.items() if at != "none"}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
-    for role in (r for r in (_NAMES if "rating" in needed else needed) if r not in chosen):
+    for role in (role for role in sought if role not in chosen):
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
         if len(best := next(filter(None, groups), [])) > 1:
             problem = f"the {role} column may be any of {listed([header[n] for n in best])}."
             raise DoubtError(f"{where}: {problem}", *(_answer(roles | {role: n}) for n in best))
         if best:
             roles[role] = best[0]
-
-    used = [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
-    free = [n for n in used if n not in roles.values()]
-    # Where the user is optional, an unknown column before the items may well hold several.
-    before = [n for n in free[: len(used) - 2] if n < roles.get("item", len(header))]
-    optional = ["user"] * any(_is_unknown(header[n]) or not any(header) for n in before)
-    if not (lacking := [r for r in RATED if r in (*needed, *optional) and r not in roles]):
-        return roles
-    problem = f"{where}: found no {' or '.join(lacking)} column"
-    if len(free) < len(lacking):
-        advice = IMPLICIT if used[1:] else "Set `separator`, or remove quotes around whole lines."
-        raise InputError(f"{problem}, as there are too few cells.\n{advice}")
-    roles |= zip(lacking, free, strict=False)
-    last = [row[free[-1]] for row in rows if row[free[-1]] and free[len(lacking) :]]
-    in_order = [roles[role] for role in _NAMES if role in roles] == used[: len(roles)]
-    if any(header):
-        name = header[free[0]]
-        fits = len(free) == 1 and in_order and _is_unknown(name) and lacking[0] in needed
-        is_id = lacking == ["rating"] and plain(name).endswith("id")
-        cause = "" if fits and not is_id else f"among {listed(header, 12)}"
-    elif len(used) > 4 or (last and not in_order):
-        cause = f"for sure among {len(used)} with no header"
-    else:
-        cause = _misfit(rows[1:], used, last if "rating" in needed else [])
-    if cause:
-        raise DoubtError(
-            f"{problem} {cause}.\nSay which is which with `columns`. For a matrix, set `layout` to "
-            'users-by-items or items-by-users, and any "not rated" value as `missing`.'
-            + f"\n{IMPLICIT}"
-            * (lacking == ["rating"]),
-            _answer(roles),
-        )
-    is_time = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in last) > len(last)
-    return roles | {"time": free[-1]} if is_time and "time" not in chosen else roles
+    return roles
 
 
 def _misfit(rows: list[list[str]], used: list[int], fourth: list[str]) -> str:
     """What speaks against user, item, rating and time, in a table with no header."""
     first = [rows[0][n] for n in used]
+    if len(used) > 4:
+        return f"there are {len(used)} columns"
     if any(number(row[n]) % 1 > 0 for row in rows for n in used[:-1][:2]):
-        return "for sure: the first ones have fractions, unlike ids"
+        return "the first columns have fractions, unlike ids"
     if first == list(map(str, range(len(used)))) or names_ids(first[0]) or not first[0]:
-        return "for sure: the first row may be a header, which then needs names"
+        return "the first row may be meant as one. If it is, write names in it"
     if fourth and all(number(cell) <= (100 if len(rows) >= 20 else 5) for cell in fourth):
-        return "for sure: the fourth looks more like ratings than times"
+        return "the fourth column looks more like ratings than times"
     return ""
 
 

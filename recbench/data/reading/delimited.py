@@ -36,9 +36,9 @@ class TextFile(TextTable):
         header = next(filter(is_header, rows), [])
         below = rows[rows.index(header) + 1 :] if header else []
         # R starts each row with a name, quoted or counting up, and has none in the header.
-        names = {row[0] for row in below if len(row) == len(header) + 1 and row[-1]}
-        count_up = self.sign != "," and names == {str(n + 1) for n in range(len(below))}
-        shift = len(names) == len(below) > 0 and (count_up or plain[-1].startswith('"'))
+        firsts = {row[0] for row in below if len(row) == len(header) + 1 and row[-1]}
+        count_up = self.sign != "," and firsts == {str(n + 1) for n in range(len(below))}
+        shift = len(firsts) == len(below) > 0 and (count_up or plain[-1].startswith('"'))
         widths = sorted(map(len, rows), reverse=True)
         self.width = len(header) + shift or max(widths, key=widths.count)
         if self.width > 200_000:
@@ -46,9 +46,12 @@ class TextFile(TextTable):
         for n, line in enumerate(lines):
             cells = self._cells(words := re.sub(r"^[#%]+(.*: )?\s*", "", line))
             if words != line:
-                if not header and len(cells) == self.width and is_header(cells[:2]):
-                    lines[n] = words
+                names = cells if len(cells) > 1 else re.split(r"[\s,;|]+", words)
+                if not header and len(names) == self.width and is_header(names[:2]):
+                    lines[n] = self.sign.join(names)
                     break
+                if re.match(r".[ 0-9]", line):  # such as the table's sizes, which would fit
+                    lines[n], self.skipped = "", self.skipped + 1
             elif cells == header or len(cells) == self.width or any(map(is_number, cells[:3])):
                 lines[n] = f'""{self.sign}{line}' if shift else line
                 break
@@ -68,6 +71,8 @@ class TextFile(TextTable):
                 if "#" in chunk or "%" in chunk:
                     chunk = re.sub(r"\n([#%].*)", self._unless_comment, "\n" + chunk)[1:]
                 print(_single_spaced(chunk) if self.sign == " " else chunk, file=file)
+            # An empty last row, for an unclosed quote in the real one to swallow.
+            print(self.sign * has_quotes, file=file)
         for escape in ('"', "\\") if has_quotes else ():
             # After an unclosed quote DuckDB drops rows without a word, so the lines are counted.
             with suppress(InputError), copy.open("rb") as raw:

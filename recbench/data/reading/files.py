@@ -44,7 +44,7 @@ def read_entries(source: Source, spec: DatasetSpec, needed: Sequence[str]) -> It
             last = len(ids.codes) - 1 - int(np.isnan(entries.values[::-1]).argmin())
             name = ids.text(last)
             if plain(name) in _SUMMARIES and (is_matrix or ids.where(name.__eq__).sum() == 1):
-                raise InputError(f"{entries.place(last)}: '{name}' looks like a summary. Cut it.")
+                raise InputError(f"{entries.place(last)}: '{name}' looks like a summary row.")
         if spec.layout == "items-by-users":
             entries.users, entries.items = entries.items, entries.users
         yield entries
@@ -78,10 +78,8 @@ def _find_columns(
     table: TextTable, spec: DatasetSpec, needed: Sequence[str]
 ) -> tuple[Roles, list[str]]:
     """Each role's column, and the header, which may be blank. The table then starts at the data."""
-    head, by_name = (
-        table.head,
-        any(isinstance(at, str) and at != "none" for at in spec.chosen.values()),
-    )
+    head = table.head
+    by_name = any(isinstance(at, str) and at != "none" for at in spec.chosen.values())
     full = [n for n, row in enumerate(head) if sum(map(bool, row)) > 1] or [0]
     above_data = takewhile(lambda n: not is_number("".join(head[n][2:3])), full)
     known = [0] if table.has_names else [n for n in above_data if is_header(head[n], spec.chosen)]
@@ -98,9 +96,7 @@ def _find_columns(
 def _are_names(row: list[str], below: list[list[str]]) -> bool:
     """Whether a first row with no usual names is a header all the same."""
     names, columns = list(filter(None, row)), list(zip(*below, strict=True))
-    if not below or any(
-        name in cells for name, cells in zip(row[:2], columns, strict=False) if name
-    ):
+    if not below or any(name and name in columns[n] for n, name in enumerate(row[:2])):
         return False
     # In `u1,i1,four`, unlike `col1,col2,col3`, the digits give the ids away.
     alike = len({any(map(str.isdigit, name)) for name in names}) == 1

@@ -23,6 +23,11 @@ _AS_TEXT = {
     "JSON": "if(# LIKE '%.0', left(#, -2), # ->> '$')",
     "BLOB": "coalesce(try(decode(#)), hex(#))",
 }
+_OWN_COLUMNS = "hive_partitioning = false, union_by_name = true"
+_PARTITION = (
+    r"nullif(url_decode(regexp_extract(filename, '.*[/\\]{0}=([^/\\]*)', 1)), "
+    "'__HIVE_DEFAULT_PARTITION__') AS '{0}'"
+)
 
 
 @contextmanager
@@ -59,13 +64,17 @@ def _text(
         with copy.open("w", encoding="utf-8") as file:
             file.writelines(chain([start], rest))
         options = "records = true, maximum_depth = 1, sample_size = -1"
-        return _records(source, "JSON", f"read_json({literal(copy)}, {options})")
+        table = _records(source, "JSON", f"read_json({literal(copy)}, {options})")
+        if all(cell.startswith(("{", "[")) for cell in table.head[-1]):
+            raise InputError(f"{source} has its rows nested. Save a flat record for each.")
+        return table
     if not (matrix := re.match(r"(?i)%%MatrixMarket(.*)\n(?:%.*\n| *\n)*(.*)", start)):
         return TextFile(source, start, sign, is_header).read(rest, copy)
     if not re.fullmatch(r"(?i) matrix coordinate (real|integer|pattern) general\s*", matrix[1]):
         raise InputError(f"{source} is a{matrix[1]:.60}. Save it as coordinate real general.")
     # The line of sizes makes way for a header. SciPy's reader would take 3,5 for 3.
-    start = "\n" * matrix[0].count("\n") + "user item value" + start[matrix.end() :]
+    header = "user item" if "pattern" in matrix[1].lower() else "user item value"
+    start = "\n" * matrix[0].count("\n") + header + start[matrix.end() :]
     table = TextFile(source, start, " ", is_header).read(rest, copy)
     table.form, count = "MatrixMarket", len(table.arrays("c0 IS NULL")[0]) - 1
     if matrix[2].split()[2:] != [str(count)]:
@@ -84,9 +93,10 @@ def _parquet(source: Source) -> TextTable:
                 f"{source} is a folder, and no Parquet table: {listed([f.name for f in files])}."
                 "\nName the file to read. If the table is spread over several, join them first."
             )
-    # A folder such as date=2025-06-30 is a column only if it lies within the one that was named.
-    options = f"hive_partitioning = {'=' not in str(path)}, union_by_name = true"
-    rows = f"read_parquet([{', '.join(map(literal, files))}], {options})"
+    rows = f"read_parquet([{', '.join(map(literal, files))}], {_OWN_COLUMNS})"
+    # A folder such as rating=5 is a column only if it lies within the one that was named.
+    keys = re.findall(r"(\w+)=[^/]*/", files[0].relative_to(path).as_posix())
+    rows = f"(SELECT {', '.join(['*', *map(_PARTITION.format, keys)])} FROM {rows})"
     table = _records(source, "Parquet", rows)
     source.require_modest(10 * table.run(f"SELECT count(*) FROM {rows}")[0][0], files)
     return table

@@ -13,7 +13,7 @@ LATEST_SECOND = 1e11
 SERIAL_DAYS = (25_569, 73_051)  # 1970 to 2100, as spreadsheets count
 _CLOCKS = ("", " %H:%M", " %H:%M:%S", " %I:%M %p", " %I:%M:%S %p")
 # A zone such as BST is left out: it is Britain's to some, and Bangladesh's to others.
-_YEAR_FIRST = r"(?i)\d{4}[-/.][^a-z]*(T[^a-z]*)?([AP]M|Z|(UTC|GMT)[-+:\d]*|\w+/\w+)?"
+_YEAR_FIRST = r"(?i)\d{4}[-/.][^a-z]*(T[^a-z]*)?([AP]M|Z|(UTC|GMT)[-+:\d]*|\w+(/\w+)+)?"
 
 
 def from_numbers(times: Floats, *, serials: bool = False) -> Floats | None:
@@ -25,7 +25,8 @@ def from_numbers(times: Floats, *, serials: bool = False) -> Floats | None:
         return np.rint((times - SERIAL_DAYS[0]) * 86_400)
     while latest / unit > LATEST_SECOND:
         unit *= 1000
-    return times if unit == 1 else times / unit
+    # Among milliseconds, those that look like recent seconds are seconds.
+    return times if unit == 1 else np.where((times > 1e8) & (times < 1e10), times, times / unit)
 
 
 def digits_format(times: Floats) -> str | None:

@@ -104,6 +104,11 @@ def test_a_comment_as_the_header(save, check, mark, sign):
     check(save(f"# Our club\n{mark}{backwards}"))
 
 
+def test_comments_that_would_fit_the_table(save, triples):
+    text = "# 2,2,2\n# item user rating\n10,1,4\n11,2,3\n"
+    assert triples(load(save(text))) == [("1", "10", 4), ("2", "11", 3)]
+
+
 @pytest.mark.parametrize("header", ["user,item,rating\n", ""])
 def test_a_marked_row_that_fits_is_data(save, triples, header):
     ratings = load(save(header + "#ann,a,4\ncy,a,3\n#bob,a,5\n#note\n%x,a,1\n"))
@@ -195,6 +200,7 @@ def test_dates(save, check, pattern):
 
 def test_milliseconds_and_spreadsheet_days(save, check):
     check(save(dated(lambda day: int(day.timestamp() * 1000))))
+    check(save(dated(lambda day: int(day.timestamp() * (1000 if day.month > 3 else 1)))))
     check(save(dated(lambda day: day.toordinal() - datetime(1899, 12, 30).toordinal())))
 
 
@@ -250,8 +256,9 @@ def write(path, query, options="FORMAT parquet"):
 
 def test_a_folder_above_parquet_is_no_column(save, check, tmp_path):
     query = f"SELECT * RENAME (timestamp AS date) FROM '{save(HEADER + BODY)}'"
-    check(path := write(tmp_path / "date=2025-06-30/r/part-0.parquet", query))
+    check(path := write(tmp_path / "all/date=2025-06-30/r/part-0.parquet", query))
     check(path.parent)
+    check(path.parents[2])
 
 
 def test_parquet_ids_of_any_type(triples, tmp_path):
@@ -280,7 +287,7 @@ def test_a_folder_of_parts(save, check, tmp_path, monkeypatch, name):
 
 def test_a_folder_that_is_partitioned_by_a_column(save, check, tmp_path):
     rows = f"FROM '{save(HEADER + BODY)}'"
-    check(write(tmp_path / "r", rows, "FORMAT parquet, PARTITION_BY (item)"))
+    check(write(tmp_path / "item=x/r", rows, "FORMAT parquet, PARTITION_BY (item)"))
 
 
 @pytest.mark.parametrize("name", ["r.json", "r.jsonl", "r.txt"])
@@ -306,6 +313,7 @@ def test_matrix_market(save, triples):
     assert triples(swapped) == sorted((item, user, rating) for user, item, rating in expected)
     for wrong, message in [
         (MARKET[:-6], "not 3 entries"),
+        (BANNER.replace("real", "pattern") + "2 2 2\n1 1\n2 2\n", "implicit feedback"),
         (MARKET.replace("general", "symmetric"), "is a matrix coordinate real symmetric"),
         (MARKET.replace("2 1 4", "2 1 x"), "line 6: the rating 'x'"),
     ]:

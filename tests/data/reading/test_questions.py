@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from recbench.cli import recbench
 from recbench.core.errors import InputError
-from recbench.data.loading import load, load_pairs
+from recbench.data.loading import load, load_newcomers, load_pairs
 
 STARS = "".join(f"u{n},a,{1 + n % 5}\n" for n in range(400))
 PLAYS = [1] * 40 + [2] * 9 + [*range(3, 20), 35, 60]
@@ -19,8 +19,8 @@ def lines(values):
 
 
 QUESTIONS = [
-    ("1,1,1,1,5,2000-07-12\n2,2,7,2,4,2000-08-12\n3,3,17,3,3,2001-01-02\n", "among 6"),
-    ("0,7,10,5\n1,7,11,3\n2,8,10,4\n", "fourth looks more like ratings"),
+    ("1,1,1,1,5,2000-07-12\n2,2,7,2,4,2000-08-12\n3,3,17,3,3,2001-01-02\n", "there are 6 columns"),
+    ("0,7,10,5\n1,7,11,3\n2,8,10,4\n", "fourth column looks more like ratings"),
     ("Title,Year,Rating\nUp,2009,5\nHeat,1995,4\nAvatar,2009,2\n", "no user column"),
     ("Year,Title,Rating\n2009,Up,5\n1995,Heat,4\n", "no user column"),
     ("Author,Title,Rating\nAusten,Emma,5\nJoyce,Ulysses,4\n", "no user column"),
@@ -33,7 +33,7 @@ QUESTIONS = [
         for name in ("session_id", "storeId", "weight", "play_count", "Hours played", "genre")
     ),
     ("0,1,2\n7,10,5\n7,11,3\n8,10,4\n", "among '0', '1', '2'"),
-    ("0,1,2\n0,10,5\n1,1,3\n", "first row may be a header"),
+    ("0,1,2\n0,10,5\n1,1,3\n", "first row may be meant as one"),
     ("user,1,2\n7,5,3\n8,4,1\n", "`layout`"),
     (",1,2\n7,5,3\n8,4,1\n", "`layout`"),
     ("name,m1,m2\nann,5,3\nbob,4,1\n", "`layout`"),
@@ -65,9 +65,12 @@ def test_a_question_shows_the_rows_and_commands_that_work(save, text, cause):
         assert error is None or ("--columns" in command and "rating" in str(error))
 
 
-def test_a_question_about_pairs_gives_flags(save):
+def test_other_questions_give_flags(save):
     with pytest.raises(InputError, match=r"\n  --columns user=1,item=2$"):
         load_pairs(save("who,what\n1,7\n2,8\n"))
+    known = load(save(STARS))
+    with pytest.raises(InputError, match=r"\n  --columns item=1,rating=2$"):
+        load_newcomers(save("what,how\na,4\n"), known)
 
 
 @pytest.mark.parametrize(
