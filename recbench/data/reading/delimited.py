@@ -38,7 +38,8 @@ class TextFile(TextTable):
         # R starts each row with a name, quoted or counting up, and has none in the header.
         firsts = {row[0] for row in below if len(row) == len(header) + 1 and row[-1]}
         count_up = self.sign != "," and firsts == {str(n + 1) for n in range(len(below))}
-        shift = len(firsts) == len(below) > 0 and (count_up or plain[-1].startswith('"'))
+        quotes_text = plain[-1].startswith('"') and plain[-1].count('"') <= 2 * len(header)
+        shift = len(firsts) == len(below) > 0 and (count_up or quotes_text)
         widths = sorted(map(len, rows), reverse=True)
         self.width = len(header) + shift or max(widths, key=widths.count)
         if self.width > 200_000:

@@ -159,6 +159,7 @@ def test_a_huge_scale_is_read_as_it_is(rows):
         ("user,item,rating\nu,a,4\n,b,3\n,c,2\nv,a,1\n,b,2\n", "line 3: .* as in merged cells"),
         ('"u1","a","4"\n"u2","a","3"\n"u3","b","2\n', "line 3: a quote is not closed"),
         ('{"ratings": [{"user": 1, "item": 1, "rating": 4}]}', "rows nested"),
+        ('"user","item","rating"\n"u","a","4","9"\n"v","a","3","8"\n', "line 2: there are 4 cells"),
         ('"1,2,3"\n"1,3,4"\n', "quotes around whole lines"),
         ("1:\n1488844,3,2005-09-06\n822109,5,2005-05-13\n", "Netflix's blocks"),
         ("u1,a,4\nu2,a,3\nuser,item,rating\nu3,a,1\n", "line 3: the rating 'rating'"),
