@@ -7,15 +7,17 @@ from typing import TypeAlias
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
-from recbench.data.reading.cells import tidy
-from recbench.data.spec import Columns
+from recbench.data.reading.cells import is_number, number
+from recbench.data.reading.questions import DoubtError
 
 Roles: TypeAlias = dict[str, int]
+Chosen: TypeAlias = dict[str, int | str]
 
 RATED = ("user", "item", "rating")
-HOW_TO_NAME = (
-    "Say where things are with `columns` (--columns user=1,item=2,rating=3), by name or number.\n"
-    "For a matrix of ratings, set `layout` (--layout users-by-items, or items-by-users)."
+IMPLICIT = "Clicks, plays and purchases are implicit feedback, which recbench does not read."
+_HOW_TO_SAY = (
+    "Say which is which with `columns`, by name or number.\nFor a matrix, set `layout` to "
+    'users-by-items or items-by-users, and any "not rated" value as `missing`.'
 )
 
 _USER = "(user|customer|cust|reviewer|member|client|person|rater|visitor|profile|usuario)"
@@ -24,9 +26,9 @@ _ITEM = (
     "|restaurant|hotel|recipe|beer|wine|app|article|course|video|pelicula|producto)"
 )
 _ID = "(id|ids|idx|index|no|nr|num|number|key|code)"
-# For each role, the usual names from the surest to the least sure.
+# The roles in their usual order, each with its names from the surest to the least sure.
 _NAMES = {
-    "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name|author(id)?"],
+    "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name"],
     "item": [
         "item(id)?",
         f"{_ITEM}{_ID}|id{_ITEM}|iid|asin|isbn|sku",
@@ -45,87 +47,119 @@ _NAMES = {
         "time|created(at|on)?",
     ],
 }
-_PATTERNS = {role: list(map(re.compile, names)) for role, names in _NAMES.items()}
+_TIME = re.compile(r"[-+0-9.,\seE]+|\w{1,9}[-/., ]+\w{1,9}[-/., ]+[0-9]{2}.*")
+# Names that say that a column is something else, wherever it stands.
+_OTHER = re.compile(
+    f"{_ID}?|unnamed.*|(row|session|order|transaction|event|review|rating){_ID}?|author|.*(year"
+    "|month|day|date|time|genre|category|tag|type|director|actor|publisher|brand|country|city"
+    f"|language|price|rank|position|gender|weight|count|play|listen|click|view|hour|minute|second"
+    f"|quantity|qty|amount|duration|purchase|visit|frequency)(s|ed)?{_ID}?|age|sex"
+)
 
 
 def plain(name: str) -> str:
     """A column's name without case, spaces, accents, a unit or a type such as `:token`."""
-    bare = re.sub(r":\w+$|[(\[].*[)\]]$", "", name.strip()) or name
+    bare = re.sub(r":\w+$|[(\[].*[)\]]$", "", name.strip()[:200]) or name
     return re.sub(r"[\W_]", "", unicodedata.normalize("NFKD", bare).casefold())
 
 
 def candidates(header: Sequence[str], role: str) -> list[list[int]]:
     """The columns whose names are usual for `role`, in groups from the surest on."""
     names = list(map(plain, header))
-    groups = ([n for n, name in enumerate(names) if p.fullmatch(name)] for p in _PATTERNS[role])
+    groups = ([n for n, name in enumerate(names) if re.fullmatch(p, name)] for p in _NAMES[role])
     return [group for group in groups if group]
 
 
-def given_columns(columns: Columns | None) -> dict[str, int | str]:
-    return columns.model_dump(exclude_none=True) if columns else {}
+def names_ids(name: str) -> bool:
+    return plain(name) in ("id", "name") or any(candidates([name], role) for role in RATED[:2])
 
 
-def is_header(row: Sequence[str], columns: Columns | None = None) -> bool:
-    """Whether at least two cells name different roles."""
-    given = given_columns(columns)
-    named = {plain(name) for name in given.values() if isinstance(name, str)}
+def is_header(row: list[str], chosen: Chosen) -> bool:
+    """Whether at least two cells name different roles, and no rating stands third."""
+    if is_number("".join(row[2:3])):
+        return False
+    named = {plain(name) for name in chosen.values() if isinstance(name, str)}
     usual = [groups[0][0] for role in _NAMES if (groups := candidates(row, role))]
     return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in named)}) >= 2
 
 
-def chosen_columns(header: Sequence[str], width: int, columns: Columns | None, where: str) -> Roles:
-    """The columns that the user chose. `header` is empty if the file has none."""
-    roles = {}
-    for role, column in given_columns(columns).items():
-        if isinstance(column, int):
-            if column > width:
-                raise InputError(f"{where}: `columns.{role}` is {column}, but there are {width}.")
-            roles[role] = column - 1
-        elif not (role == "time" and plain(column) == "none"):
-            roles[role] = _by_name(header, column, f"{where}: `columns.{role}`")
+def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
+    """Each role's column: as chosen, by name, or by place. The first row has the names, if any."""
+    header = rows[0]
+    roles = _named(header, chosen, where, [*_NAMES] if "rating" in needed else needed)
+    used = [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+    free = [n for n in used if n not in roles.values()]
+    unknown = [n for n in free if not any(header) or _is_unknown(header[n])]
+    # Where the user is optional, an unknown column before the items may well hold several.
+    has_users = len(used) > 2 and any(n < roles.get("item", len(header)) for n in unknown)
+    lacking = [r for r in RATED if r not in roles and (r in needed or (r == "user" and has_users))]
+    if not lacking:
+        return roles
+    problem = f"found no {' or '.join(lacking)} column among {listed(next(filter(any, rows)), 12)}"
+    if len(free) < len(lacking):
+        advice = IMPLICIT if used[1:] else "Set `separator`, or remove quotes around whole lines."
+        raise InputError(f"{where}: {problem}, which are too few cells.\n{advice}")
+
+    roles |= zip(lacking, sorted(free, key=lambda n: n not in unknown), strict=False)
+    in_order = [roles[role] for role in _NAMES if role in roles] == used[: len(roles)]
+    if any(header):
+        is_id = lacking == ["rating"] and plain(header[free[0]]).endswith("id")
+        if in_order and unknown == free[:1] == free and lacking[0] in needed and not is_id:
+            return roles
+    else:
+        fourth = [row[free[-1]] for row in rows if row[free[-1]] and len(free) > len(lacking)]
+        cause = _misfit(rows[1:], used, fourth if "rating" in needed else [])
+        if not cause and (in_order or not fourth):
+            is_time = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in fourth) > len(fourth)
+            return roles | {"time": free[-1]} if is_time and "time" not in chosen else roles
+        problem = f"there is no header, and {cause or 'the order of the columns is unusual'}"
+    advice = f"{_HOW_TO_SAY}\n{IMPLICIT}" if lacking == ["rating"] else _HOW_TO_SAY
+    raise DoubtError(f"{where}: {problem}.\n{advice}", _answer(roles))
+
+
+def _named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str]) -> Roles:
+    roles = {role: _find(at, header, where) for role, at in chosen.items() if at != "none"}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
-    return roles
-
-
-def named_columns(
-    header: Sequence[str], columns: Columns | None, where: str, needed: Sequence[str] = RATED
-) -> Roles:
-    """Each role's column: as chosen, or else by its usual name."""
-    roles = chosen_columns(header, len(header), columns, where)
-    sought = (*RATED, "time") if "rating" in needed else needed
-    for role in (role for role in sought if role not in given_columns(columns)):
+    for role in (role for role in sought if role not in chosen):
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
-        best = next(filter(None, groups), [])
-        if len(best) > 1:
-            raise InputError(
-                f"{where}: the {role} column may be any of {listed([header[n] for n in best])}.\n"
-                f"Choose one with `columns` (--columns {role}={best[0] + 1})."
-            )
+        if len(best := next(filter(None, groups), [])) > 1:
+            problem = f"the {role} column may be any of {listed([header[n] for n in best])}."
+            raise DoubtError(f"{where}: {problem}", *(_answer(roles | {role: n}) for n in best))
         if best:
             roles[role] = best[0]
-
-    usual = {n for role in _NAMES for group in candidates(header, role) for n in group}
-    spare = [n for n, name in enumerate(header) if name and n not in {*usual, *roles.values()}]
-    lacking = [role for role in needed if role not in roles]
-    if not lacking and "user" not in roles and spare and spare[0] < roles["item"]:
-        lacking = ["user"]  # An unknown column before the items may well hold several users.
-    elif len(lacking) == len(spare) == 1:
-        roles[lacking.pop()] = spare[0]
-    if lacking:
-        raise InputError(
-            f"{where}: found no {' or '.join(lacking)} column among {listed(list(header), 12)}.\n"
-            + HOW_TO_NAME
-        )
     return roles
 
 
-def _by_name(header: Sequence[str], name: str, setting: str) -> int:
-    for spelling in (tidy, plain):
-        found = [n for n, cell in enumerate(header) if spelling(cell) == spelling(name)]
-        if len(found) == 1:
-            return found[0]
-    advice = suggestion(name, header) if header and not found else "Give its number instead."
-    raise InputError(
-        f"{setting}: {'several columns are' if found else 'no column is'} named '{name}'. {advice}"
-    )
+def _misfit(rows: list[list[str]], used: list[int], fourth: list[str]) -> str:
+    """What speaks against user, item, rating and time, in a table with no header."""
+    first = [rows[0][n] for n in used]
+    if len(used) > 4:
+        return f"there are {len(used)} columns"
+    if any(number(row[n]) % 1 > 0 for row in rows for n in used[:-1][:2]):
+        return "the first columns have fractions, unlike ids"
+    if first == list(map(str, range(len(used)))) or names_ids(first[0]) or not first[0]:
+        return "the first row may be meant as one. If it is, write names in it"
+    if fourth and all(number(cell) <= (100 if len(rows) >= 20 else 5) for cell in fourth):
+        return "the fourth column looks more like ratings than times"
+    return ""
+
+
+def _find(column: int | str, header: list[str], where: str) -> int:
+    if isinstance(column, int):
+        if column > len(header):
+            raise InputError(f"{where}: `columns` has {column}, but there are {len(header)}.")
+        return column - 1
+    alike = [n for n, name in enumerate(header) if plain(name) == plain(column)]
+    if len(found := [n for n in alike if header[n] == column] or alike) != 1:
+        advice = "Give its number instead." if found else suggestion(column, header)
+        raise InputError(f"{where}: no single column is named '{column}'. {advice}")
+    return found[0]
+
+
+def _is_unknown(name: str) -> bool:
+    return not _OTHER.fullmatch(plain(name)) and not any(candidates([name], r) for r in _NAMES)
+
+
+def _answer(roles: Roles) -> dict[str, str]:
+    return {"columns": ",".join(f"{role}={roles[role] + 1}" for role in _NAMES if role in roles)}

@@ -1,82 +1,135 @@
-"""Opening a table in whichever format it has."""
+"""Opening a file as a table of text, with the library that knows its format."""
 
-import glob
-from collections.abc import Callable, Iterator
-from contextlib import ExitStack, contextmanager
+import re
+import zipfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from itertools import chain
+from pathlib import Path
+from tempfile import TemporaryDirectory, gettempdir
+
+import numpy as np
 
 from recbench.core.errors import InputError
-from recbench.data.reading.cells import tidy
-from recbench.data.reading.delimited import TextTable
-from recbench.data.reading.scans import Scan, connect, quoted
+from recbench.core.phrases import listed
+from recbench.data.ids import id_text
+from recbench.data.reading.delimited import IsHeader, TextFile
 from recbench.data.reading.sources import Source
-from recbench.data.reading.tables import HEAD_LINES, FileRow, FileTable
+from recbench.data.reading.tables import HEAD, TextTable, literal
 
-WORKBOOKS = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
-PARQUET = (".parquet", ".pq")
+# Data frames turn a column of integer ids into floats at the slightest cause.
+_AS_TEXT = {
+    **dict.fromkeys(("FLOAT", "DOUBLE", "DECIMAL"), r"regexp_replace(#::VARCHAR, '\.0+$', '')"),
+    "JSON": "if(# LIKE '%.0', left(#, -2), # ->> '$')",
+    "BLOB": "coalesce(try(decode(#)), hex(#))",
+}
+_OWN_COLUMNS = "hive_partitioning = false, union_by_name = true"
+_PARTITION = (
+    r"nullif(url_decode(regexp_extract(filename, '.*[/\\]{0}=([^/\\]*)', 1)), "
+    "'__HIVE_DEFAULT_PARTITION__') AS '{0}'"
+)
 
 
 @contextmanager
 def open_table(
-    source: Source,
-    encoding: str,
-    separator: str | None,
-    fewest_cells: int,
-    is_header: Callable[[list[str]], bool],
-) -> Iterator[FileTable]:
-    """Open a table whose rows have `fewest_cells`. `is_header` helps to find a workbook's sheet."""
-    with ExitStack() as stack:
-        table: FileTable
-        if source.suffix in PARQUET:
-            table = ParquetTable(source, stack)
-        elif source.suffix in WORKBOOKS:
-            sheet, text = source.sheet(is_header)
-            table = TextTable(source, text, ",", fewest_cells, stack)
-            table.form, table.unit = f"the sheet '{sheet}'", "row"
-        else:
-            text = stack.enter_context(source.text(encoding))
-            table = TextTable(source, text, separator, fewest_cells, stack)
-            if table.head and "\0" in "".join(table.head[0].cells):
-                raise source.wrong_encoding(encoding)
-        if not table.head:
-            raise InputError(f"{source} is empty.")
-        yield table
+    source: Source, encoding: str, sign: str | None, is_header: IsHeader
+) -> Iterator[TextTable]:
+    """`is_header` helps to find the table among titles, comments and sheets."""
+    try:
+        with TemporaryDirectory(prefix="recbench-") as folder:
+            if source.suffix in (".parquet", ".pq") or source.path.is_dir():
+                table = _parquet(source)
+            elif source.suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+                table = _workbook(source, is_header)
+            else:
+                table = _text(source, encoding, sign, is_header, Path(folder, "rows"))
+            if not any(map(any, table.head)):
+                raise InputError(f"{source} is empty, or its first {HEAD} rows are.")
+            yield table
+    except OSError as error:
+        raise InputError(
+            f"Cannot copy {source.name} to the temporary folder {gettempdir()}: {error.strerror}.\n"
+            "Make room there, or name another folder with TMPDIR."
+        ) from None
 
 
-class ParquetTable(FileTable):
-    form, unit = "Parquet", "row"
+def _text(
+    source: Source, encoding: str, sign: str | None, is_header: IsHeader, copy: Path
+) -> TextTable:
+    rest = source.chunks(encoding)
+    start = next(rest, "").removeprefix("\ufeff")
+    if re.match(r"[0-9]+:\n", start):
+        raise InputError(f"{source} has Netflix's blocks, one per item. Put the item in each row.")
+    if re.match(r'\s*(\{\s*"|\[\s*[][{])', start) or (start and "json" in source.suffix):
+        with copy.open("w", encoding="utf-8") as file:
+            file.writelines(chain([start], rest))
+        options = "records = true, maximum_depth = 1, sample_size = -1"
+        table = _records(source, "JSON", f"read_json({literal(copy)}, {options})")
+        if all(cell.startswith(("{", "[")) for cell in table.head[-1]):
+            raise InputError(f"{source} has its rows nested. Save a flat record for each.")
+        return table
+    if not (matrix := re.match(r"(?i)%%MatrixMarket(.*)\n(?:%.*\n| *\n)*(.*)", start)):
+        return TextFile(source, start, sign, is_header).read(rest, copy)
+    if not re.fullmatch(r"(?i) matrix coordinate (real|integer|pattern) general\s*", matrix[1]):
+        raise InputError(f"{source} is a{matrix[1]:.60}. Save it as coordinate real general.")
+    # The line of sizes makes way for a header. SciPy's reader would take 3,5 for 3.
+    header = "user item" if "pattern" in matrix[1].lower() else "user item value"
+    start = "\n" * matrix[0].count("\n") + header + start[matrix.end() :]
+    table = TextFile(source, start, " ", is_header).read(rest, copy)
+    table.form, count = "MatrixMarket", len(table.arrays("c0 IS NULL")[0]) - 1
+    if matrix[2].split()[2:] != [str(count)]:
+        raise InputError(f"{source} should have the sizes {matrix[2]!r:.60}, not {count} entries.")
+    return table
 
-    def __init__(self, source: Source, stack: ExitStack) -> None:
-        import duckdb
 
-        self.source, connection = source, stack.enter_context(connect())
-        file = f"read_parquet({quoted(glob.escape(str(source.path.absolute())))})"
-        with source.explaining(duckdb.Error):
-            schema = connection.execute(f"DESCRIBE FROM {file}").fetchall()
-        self._header = FileRow(0, [tidy(column[0]) for column in schema])
-        cells = (
-            # Data frames turn a column of integer ids into floats at the slightest cause.
-            rf"regexp_replace(#{n + 1}::VARCHAR, '\.0$', '') AS c{n}"
-            if column[1] in ("FLOAT", "DOUBLE")
-            else f"#{n + 1}::VARCHAR AS c{n}"
-            for n, column in enumerate(schema)
-        )
-        self._scan = Scan(
-            connection,
-            f"(SELECT {', '.join(cells)} FROM {file})",
-            lambda entry: self.at(entry + 1),
-            lambda cause: InputError(f"{source} cannot be read: {cause}"),
-        )
-        self.head = list(self._rows(f"LIMIT {HEAD_LINES}"))
+def _parquet(source: Source) -> TextTable:
+    files = [path := source.path.absolute()]
+    if path.is_dir():
+        files = sorted(file for file in path.glob("**/[!._]*") if file.is_file())
+        # The parts of one table have names that differ only in their numbers.
+        kinds = {(re.sub(r"[0-9a-f]{8}.*|[0-9].*", "", file.stem), file.suffix) for file in files}
+        if [suffix for _, suffix in kinds] != [".parquet"] or (path / "_delta_log").exists():
+            raise InputError(
+                f"{source} is a folder, and no Parquet table: {listed([f.name for f in files])}."
+                "\nName the file to read. If the table is spread over several, join them first."
+            )
+    rows = f"read_parquet([{', '.join(map(literal, files))}], {_OWN_COLUMNS})"
+    # A folder such as rating=5 is a column only if it lies within the one that was named.
+    keys = re.findall(r"(\w+)=[^/]*/", files[0].relative_to(path).as_posix())
+    rows = f"(SELECT {', '.join(['*', *map(_PARTITION.format, keys)])} FROM {rows})"
+    table = _records(source, "Parquet", rows)
+    source.require_modest(10 * table.run(f"SELECT count(*) FROM {rows}")[0][0], files)
+    return table
 
-    def rows(self) -> Iterator[FileRow]:
-        return self._rows("")
 
-    def scan(self, start: int, width: int) -> Scan:
-        return self._scan
+def _records(source: Source, form: str, rows: str) -> TextTable:
+    """A table with names and types as one of text, whose first row has the names."""
+    table, header, cells = TextTable(source, form), [], []
+    for n, (name, kind, *_) in enumerate(zip(*table.run(f"DESCRIBE FROM {rows}"), strict=True)):
+        header.append(f"{literal(name)} AS c{n}")
+        cells.append(_AS_TEXT.get(kind.split("(")[0], "#::VARCHAR").replace("#", f"#{n + 1}"))
+    table.sql = f"(SELECT {', '.join(header)} UNION ALL SELECT {', '.join(cells)} FROM {rows})"
+    table.has_names = True
+    return table
 
-    def _rows(self, limit: str) -> Iterator[FileRow]:
-        yield self._header
-        records = self._scan.records(f"FROM {self._scan.rows} {limit}")
-        for line, record in enumerate(records, 1):
-            if any(record):
-                yield FileRow(line, [tidy(cell or "") for cell in record])
+
+def _workbook(source: Source, is_header: IsHeader) -> TextTable:
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    sheets = {}
+    with source.explaining(CalamineError, UnicodeError), source.raw() as file:
+        if zipfile.is_zipfile(file):
+            source.require_modest(sum(part.file_size for part in zipfile.ZipFile(file).filelist))
+        file.seek(0)
+        for name in (book := CalamineWorkbook.from_filelike(file)).sheet_names:
+            sheet = book.get_sheet_by_name(name, load_merged_cells=False)
+            source.require_modest(10 * sheet.total_height * sheet.total_width)
+            rows = sheet.to_python(skip_empty_area=False, preserve_errors=True)
+            sheets[name] = [list(map(id_text, row)) for row in rows if sheet.width > 1]
+    found = [name for name, rows in sheets.items() if any(map(is_header, rows[:HEAD]))]
+    if len(found := found or list(filter(sheets.get, sheets))) != 1:
+        many = f"the sheets {listed(found)} all look like the table. Save it as a file of its own."
+        raise InputError(f"{source}: {many if found else 'no sheet holds a table.'}")
+    table = TextTable(source, f"the sheet '{found[0]}'")
+    table.hold(np.array(sheets[found[0]], dtype=object))
+    return table

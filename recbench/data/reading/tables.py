@@ -1,72 +1,75 @@
-"""A file as rows of text cells. Python reads its first rows, and DuckDB whole columns."""
+"""What every format becomes: a table of text, whose columns DuckDB turns into arrays."""
 
-from abc import ABC, abstractmethod
-from collections import Counter
-from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+import glob
+import re
+from functools import cached_property
+from pathlib import Path
+from typing import Any
 
+import duckdb
 import numpy as np
+from numpy.typing import NDArray
 
-from recbench.core.arrays import Texts
 from recbench.core.errors import InputError
-from recbench.data.reading.scans import Scan
-from recbench.data.reading.sources import Source
+from recbench.core.threads import budget
+from recbench.data.ids import Coded
 
-HEAD_LINES = 100
-
-
-class FileRow(NamedTuple):
-    line: int
-    cells: list[str]
-
-    @property
-    def filled(self) -> int:
-        return len(self.cells) - self.cells.count("")
-
-    def cell(self, column: int) -> str:
-        return self.cells[column] if column < len(self.cells) else ""
+HEAD = 100
+AS_NUMBER = "coalesce(try_cast({} AS DOUBLE), 'NaN')"
+_OFFLINE = {"autoinstall_known_extensions": False, "autoload_known_extensions": False}
 
 
-class FileTable(ABC):
-    """`head` is the first rows that are not empty, and `form` says what kind of file it is."""
-
-    source: Source
-    head: list[FileRow]
-    form: str
-    unit = "line"
-
-    def at(self, line: int) -> str:
-        return f"{self.source}, {self.unit} {line}" if line else str(self.source)
-
-    def grid(self, rows: list[FileRow], width: int) -> Texts:
-        """The rows' cells as a matrix."""
-        for row in rows:
-            if len(row.cells) > width and any(row.cells[width:]):
-                raise self.too_wide(row, width)
-        padding = [""] * width
-        cells = [(row.cells + padding)[:width] for row in rows]
-        return np.array(cells, dtype=object).reshape(len(rows), width)
-
-    def too_wide(self, row: FileRow, width: int) -> InputError:
-        return InputError(
-            f"{self.at(row.line)}: there are {len(row.cells)} cells, where {width} are expected.\n"
-            "Put quotes around a cell that holds the separator, or set `separator`."
-        )
-
-    @property
-    def width(self) -> int:
-        """How many cells the rows usually have."""
-        return usual_width([row for row in self.head if row.filled > 1] or self.head)
-
-    @abstractmethod
-    def rows(self) -> Iterator[FileRow]:
-        """All rows that are not empty, one by one."""
-
-    @abstractmethod
-    def scan(self, start: int, width: int) -> Scan:
-        """The columns, from the line `start` on."""
+def literal(value: str | Path) -> str:
+    text = glob.escape(str(value)) if isinstance(value, Path) else value
+    return "'" + text.replace("'", "''") + "'"
 
 
-def usual_width(rows: Iterable[FileRow]) -> int:
-    widths = Counter(len(row.cells) for row in rows)
-    return max(widths, key=lambda width: (widths[width], width), default=0)
+class TextTable:
+    """`sql` has the columns c0, c1 and so on. The data begins at the row `start`."""
+
+    sql, start, skipped, has_names = "", 0, 0, False
+
+    def __init__(self, source: object, form: str) -> None:
+        self.source, self.form = source, form
+
+    def hold(self, grid: NDArray[Any]) -> None:
+        self.connection.register("grid", {f"c{n}": cells.copy() for n, cells in enumerate(grid.T)})
+        self.sql = "(SELECT COLUMNS(*)::VARCHAR FROM grid)"
+
+    @cached_property
+    def connection(self) -> duckdb.DuckDBPyConnection:
+        opened = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **_OFFLINE})
+        return opened.execute("SET enable_progress_bar = false")
+
+    @cached_property
+    def head(self) -> list[list[str]]:
+        return self.rows(HEAD)
+
+    def rows(self, most: int | None = None) -> list[list[str]]:
+        columns = self.run(f"SELECT coalesce(COLUMNS(*), '') FROM {self.sql} LIMIT {most or 'ALL'}")
+        return [list(map(str.strip, row)) for row in zip(*columns, strict=True)]
+
+    def arrays(self, *expressions: str) -> list[NDArray[Any]]:
+        """Each expression's value for every row of data. A join, or `IN`, would lose the order."""
+        selection = ", ".join(f"{sql} AS a{n}" for n, sql in enumerate(expressions))
+        return [array[self.start :] for array in self.run(f"SELECT {selection} FROM {self.sql}")]
+
+    def coded(self, expression: str) -> Coded:
+        text = f"coalesce({expression}, '')"
+        self.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT {text} FROM {self.sql})")
+        (labels,) = self.run("SELECT unnest(enum_range(NULL::label))")
+        return Coded(list(map(str.strip, labels)), *self.arrays(f"enum_code({text}::label)::INT"))
+
+    def run(self, query: str) -> list[NDArray[Any]]:
+        try:
+            return list(map(np.asarray, self.connection.execute(query).fetchnumpy().values()))
+        except (duckdb.Error, UnicodeError) as error:
+            cause = re.sub(r'^.*?Error: | (in|while reading) file ".*?"|\n.*', "", str(error))
+            raise self.explain(cause) from None
+
+    def place(self, row: int) -> str:
+        number = self.start + row + (not self.has_names)
+        return f"{self.source}, row {number}" if number else str(self.source)
+
+    def explain(self, cause: str) -> InputError:
+        return InputError(f"{self.source} cannot be read: {cause.replace('in line', 'near line')}")
