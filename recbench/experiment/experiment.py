@@ -26,17 +26,24 @@ class Datasets:
     def __init__(self, data_dir: str | Path | None) -> None:
         self.data_dir = data_dir
         self._loaded: dict[DatasetSpec, Ratings] = {}
+        self._held: dict[DatasetSpec, Ratings] = {}
 
     def load(self, spec: DatasetSpec) -> Ratings:
         if (key := _resolved(spec)) not in self._loaded:
             self._loaded[key] = loading.load(spec, data_dir=self.data_dir)
         return self._loaded[key]
 
+    def load_with_test(self, spec: DatasetSpec, test_path: Path) -> tuple[Ratings, Mask]:
+        if (held := self._held.get(_resolved(spec))) is not None:
+            return loading.with_test_file(held, test_path)
+        return loading.load_with_test(spec, test_path, self.data_dir)
+
     def hold(self, ratings: Ratings) -> dict[str, str]:
         """Keep ratings that are in memory, and return the `dataset` that stands for them."""
         # With their hash, so that a results folder is not taken for that of other ratings.
         keys = {"path": f"(given in Python, {digest(ratings)[:12]})"}
-        self._loaded[_resolved(DatasetSpec.of(keys))] = ratings
+        key = _resolved(DatasetSpec.of(keys))
+        self._loaded[key] = self._held[key] = ratings
         return keys
 
 
@@ -62,7 +69,7 @@ class Experiment:
         if not isinstance(split, File):
             return datasets.load(spec), None
         test_path = folder_of("split", "path") / expanded(split.path)
-        return loading.load_with_test(spec, test_path, datasets.data_dir)
+        return datasets.load_with_test(spec, test_path)
 
     def _check(self) -> None:
         low, high = self.data.scale

@@ -13,8 +13,9 @@ from pathlib import Path
 from typing import IO
 
 from recbench.core.errors import InputError
+from recbench.core.files import expanded
 from recbench.core.phrases import listed
-from recbench.data.catalog import DATASETS, expanded
+from recbench.data.catalog import DATASETS
 
 # zipfile raises a RuntimeError for a password, or a method that it lacks.
 DAMAGE = (OSError, EOFError, RuntimeError, zipfile.BadZipFile, zlib.error, lzma.LZMAError)
