@@ -80,7 +80,7 @@ def _is_genuine(archive: Archive, place: Path) -> bool:
         with source.raw() as file:
             while chunk := file.read(CHUNK):
                 digest.update(chunk)
-    except (KeyError, *DAMAGE):
+    except (KeyError, UnicodeError, *DAMAGE):
         return False
     return digest.hexdigest() == expected
 

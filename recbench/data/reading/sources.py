@@ -68,7 +68,7 @@ class Source:
 
     def chunks(self, encoding: str) -> Iterator[str]:
         """The text in pieces of whole lines, unless one is too long. It may come from a pipe."""
-        with self.explaining(), self.raw() as file:
+        with self.explaining(UnicodeError), self.raw() as file:
             if compressor := COMPRESSORS.get(self.suffix):
                 file = import_module(compressor).open(file)
             if is_packed := bool(compressor or self.member):
