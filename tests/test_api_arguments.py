@@ -95,3 +95,13 @@ def test_a_tilde_is_the_home_folder_for_stored_files_too(workdir, monkeypatch):
     assert isinstance(recbench.load_model("~/model.npz"), recbench.Baseline)
     results = recbench.run(write_config(workdir), out="~")
     assert recbench.Results.read("~/study") == results
+
+
+def test_a_file_split_works_with_ratings_in_memory(workdir):
+    train = recbench.Ratings.from_arrays(list("uuvvw"), list("abacb"), [5, 1, 4, 2, 3])
+    (workdir / "train.csv").write_text("user,item,rating\nu,a,5\nu,b,1\nv,a,4\nv,c,2\nw,b,3\n")
+    (workdir / "test.csv").write_text("user,item,rating\nu,c,2\nw,a,4\n")
+    config = CONFIG | {"split": {"kind": "file", "path": "test.csv"}}
+    held, read = (recbench.run(config | {"dataset": data}) for data in (train, "train.csv"))
+    assert held.metrics == read.metrics
+    assert held.metrics[0]["count"] == 2

@@ -172,7 +172,8 @@ def test_ids_that_look_like_formulas_survive_a_round_trip(workdir):
     (workdir / "odd.csv").write_text("user,item,rating\n@ann,-x,5\n@ann,=y,1\nbob,-x,2\nbob,+z,4\n")
     cli("train", "odd.csv", "--model", "baseline", "--out", "m.npz")
     (workdir / "lists.csv").write_text(lists := cli("recommend", "m.npz", "--all").stdout)
-    assert "'@ann,1,'+z" in lists
+    assert "\n@ann,1,+z," in lists
+    assert "\nbob,1,'=y," in lists
     assert cli("predict", "m.npz", "lists.csv").stderr == ""
 
 

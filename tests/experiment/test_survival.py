@@ -21,16 +21,19 @@ PLUGIN = """
 import os, pathlib, signal, time
 import recbench
 
+# Not spelled out, since a variable that a plugin names is part of the cache's key.
+trap = os.environ.get("trap".upper(), "")
+
 class Trap(recbench.Baseline):
     name = "trap"
 
     def fit(self, ratings, *, seed, split):
-        if os.environ.get("TRAP") == f"kill {split}":
+        if trap == f"kill {split}":
             os.kill(os.getpid(), signal.SIGKILL)
-        while os.environ.get("TRAP") == f"hang {split}":
+        while trap == f"hang {split}":
             pathlib.Path("hanging").touch()
             time.sleep(0.05)
-        if os.environ.get("TRAP") == "pause":
+        if trap == "pause":
             pause()
         return super().fit(ratings)
 
@@ -50,8 +53,8 @@ def die_at(name, count):
         return real(*args)
     setattr(pathlib.Path, name, fatal)
 
-if os.environ.get("TRAP", "").startswith(("replace", "rename")):
-    die_at(os.environ["TRAP"].split()[0], int(os.environ["TRAP"].split()[1]))
+if trap.startswith(("replace", "rename")):
+    die_at(trap.split()[0], int(trap.split()[1]))
 """
 MODELS = {
     "MF": {"model": "biased-mf", "factors": 4, "tune": {"regularization": [0.05, 0.5]}},
