@@ -129,7 +129,7 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
                 own.encoding,
                 own.header,
             )
-            if not download.has(source):
+            if not source.file.exists():
                 ratings = noting(ratings, f"Found no {own.name}, and so no {role} features.")
                 continue
         else:

@@ -3,7 +3,6 @@
 import hashlib
 import os
 import time
-import zipfile
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
@@ -58,11 +57,6 @@ def _by_path(name: str, place: Path) -> str:
     )
 
 
-def has(source: Source) -> bool:
-    path = source.path
-    return zipfile.Path(path, source.member).exists() if source.member else path.exists()
-
-
 def member(archive: Archive, place: Path, name: str) -> Source:
     """One of the archive's files, from its unpacked folder or from the zip."""
     return Source(place / name) if place.is_dir() else Source(place, f"{archive.folder}/{name}")
@@ -77,10 +71,10 @@ def _is_genuine(archive: Archive, place: Path) -> bool:
         source, expected = Source(place), archive.sha256
     digest = hashlib.sha256()
     try:
-        with source.raw() as file:
+        with source.file.open("rb") as file:
             while chunk := file.read(CHUNK):
                 digest.update(chunk)
-    except (KeyError, UnicodeError, *DAMAGE):
+    except (UnicodeError, *DAMAGE):
         return False
     return digest.hexdigest() == expected
 
@@ -164,7 +158,7 @@ def _download_from(url: str, archive: Archive, target: Path) -> None:
         if _is_genuine(archive, draft):
             return
         with suppress(*DAMAGE, UnicodeError):
-            if has(member(archive, draft, archive.ratings_file)):
+            if member(archive, draft, archive.ratings_file).file.exists():
                 raise _EditionError(
                     "it has another edition, with other ratings (the hash differs)."
                 )

@@ -35,29 +35,14 @@ class TextFile(TextTable):
         rows = [row for _, row in self._split(plain, self.sign) if len(row) > 1] or [[""]]
         header = next(filter(is_header, rows), [])
         below = rows[rows.index(header) + 1 :] if header else []
-        # R starts each row with a name, quoted or counting up, and has none in the header.
-        firsts = {row[0] for row in below if len(row) == len(header) + 1 and row[-1]}
-        count_up = self.sign != "," and firsts == {str(n + 1) for n in range(len(below))}
-        quotes_text = plain[-1].startswith('"') and plain[-1].count('"') <= 2 * len(header)
-        shift = len(firsts) == len(below) > 0 and (count_up or quotes_text)
+        has_row_names = self._are_named(below, len(header), plain[-1])
         widths = sorted(map(len, rows), reverse=True)
-        self.width = len(header) + shift or max(widths, key=widths.count)
+        self.width = len(header) + has_row_names or max(widths, key=widths.count)
         if self.width > 200_000:
             raise InputError(f"{source} has {self.width:,} columns, over the limit of 200,000.")
-        for n, line in enumerate(lines):
-            cells = self._cells(words := re.sub(r"^[#%]+(.*: )?\s*", "", line))
-            if words != line:
-                names = cells if len(cells) > 1 else re.split(r"[\s,;|]+", words)
-                if not header and len(names) == self.width and is_header(names[:2]):
-                    lines[n] = self.sign.join(names)
-                    break
-                if re.match(r".[ 0-9]", line):  # such as the table's sizes, which would fit
-                    lines[n], self.skipped = "", self.skipped + 1
-            elif cells == header or len(cells) == self.width or any(map(is_number, cells[:3])):
-                lines[n] = f'""{self.sign}{line}' if shift else line
-                break
-            elif any(cells):
-                lines[n], self.skipped = "", self.skipped + 1
+        top = self._clear_titles(lines, header, is_header)
+        if has_row_names:
+            lines[top] = f'""{self.sign}{lines[top]}'
         self.first_chunk = "\n".join(lines)
 
     def read(self, rest: Iterable[str], copy: Path) -> TextTable:
@@ -114,6 +99,30 @@ class TextFile(TextTable):
             f"null_padding = true, parallel = {not quote}, buffer_size = {2 * LONGEST_LINE})"
         )
         return self
+
+    def _are_named(self, rows: list[list[str]], width: int, line: str) -> bool:
+        """R starts each row with a name, quoted or counting up, and has none in the header."""
+        names = {row[0] for row in rows if len(row) == width + 1 and row[-1]}
+        count_up = self.sign != "," and names == {str(n + 1) for n in range(len(rows))}
+        quoted = line.startswith('"') and line.count('"') <= 2 * width
+        return len(names) == len(rows) > 0 and (count_up or quoted)
+
+    def _clear_titles(self, lines: list[str], header: list[str], is_header: IsHeader) -> int:
+        """Empty the lines above the table, whose quotes may not pair up. Return its first line."""
+        for n, line in enumerate(lines):
+            cells = self._cells(words := re.sub(r"^[#%]+(.*: )?\s*", "", line))
+            if words != line:
+                names = cells if len(cells) > 1 else re.split(r"[\s,;|]+", words)
+                if not header and len(names) == self.width and is_header(names[:2]):
+                    lines[n] = self.sign.join(names)
+                    break
+                if re.match(r".[ 0-9]", line):  # such as the table's sizes, which would fit
+                    lines[n], self.skipped = "", self.skipped + 1
+            elif cells == header or len(cells) == self.width or any(map(is_number, cells[:3])):
+                break
+            elif any(cells):
+                lines[n], self.skipped = "", self.skipped + 1
+        return n
 
     def _unless_comment(self, match: re.Match[str]) -> str:
         """`#bob,a,5` fits the table, and a line with an odd quote may end a cell of many lines."""

@@ -117,7 +117,7 @@ def _workbook(source: Source, is_header: IsHeader) -> TextTable:
     from python_calamine import CalamineError, CalamineWorkbook
 
     sheets = {}
-    with source.explaining(CalamineError, UnicodeError), source.raw() as file:
+    with source.explaining(CalamineError, UnicodeError), source.file.open("rb") as file:
         if zipfile.is_zipfile(file):
             source.require_modest(sum(part.file_size for part in zipfile.ZipFile(file).filelist))
         file.seek(0)

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
-from typing import IO
 
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
@@ -28,7 +27,7 @@ class Source:
     """A file, a folder of parts, or a member of a zip."""
 
     path: Path
-    member: str | None = None
+    member: str = ""
     encoding_key: str = "encoding"
 
     @classmethod
@@ -48,28 +47,23 @@ class Source:
         return cls(path, names[0])
 
     def __str__(self) -> str:
-        return str(self.path / self.member if self.member else self.path)
+        return str(self.path / self.member)
 
     @property
     def name(self) -> str:
-        return Path(str(self)).name
+        return (self.path / self.member).name
 
     @property
     def suffix(self) -> str:
         return Path(self.name).suffix.lower()
 
-    @contextmanager
-    def raw(self) -> Iterator[IO[bytes]]:
-        if self.member:
-            with zipfile.ZipFile(self.path) as archive, archive.open(self.member) as file:
-                yield file
-        else:
-            with self.path.open("rb") as file:
-                yield file
+    @property
+    def file(self) -> Path | zipfile.Path:
+        return zipfile.Path(self.path, self.member) if self.member else self.path
 
     def chunks(self, encoding: str) -> Iterator[str]:
         """The text in pieces of whole lines, unless one is too long. It may come from a pipe."""
-        with self.explaining(UnicodeError), self.raw() as file:
+        with self.explaining(UnicodeError), self.file.open("rb") as file:
             if compressor := COMPRESSORS.get(self.suffix):
                 file = import_module(compressor).open(file)
             if is_packed := bool(compressor or self.member):

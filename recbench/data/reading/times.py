@@ -33,11 +33,8 @@ def digits_format(times: Floats) -> str | None:
     """A format, if these numbers are dates: 20240131 fits it, and 31012024 gets a question."""
     ends = [f"{end.reduce(times, initial=np.nan):.0f}" for end in (np.fmin, np.fmax)]
     date = r"(19|20)\d\d[01]\d[0-3]\d(\d{4}|\d{6})?|[0-3]?\d{3}(19|20)\d\d"
-    return (
-        "%Y%m%d%H%M%S"[: max(6, len(ends[0]) - 2)]
-        if all(re.fullmatch(date, e) for e in ends)
-        else None
-    )
+    are_dates = all(re.fullmatch(date, end) for end in ends)
+    return "%Y%m%d%H%M%S"[: max(6, len(ends[0]) - 2)] if are_dates else None
 
 
 def from_dates(table: TextTable, column: str, date_format: str | None) -> Floats | None:
