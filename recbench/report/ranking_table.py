@@ -99,12 +99,13 @@ def ranking(results: Results) -> RankingTable:
     for place, summary in enumerate(shown):
         if summary.failed:
             columns[1][place] = Cell("failed")
+    any_best = any(cell.bold for column in columns for cell in column)
     names = [f"{m.name}@{m.top_n}" if m.top_n else m.name for m in measures]
     return RankingTable(
         header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
         titles=["Model", *(_SHORT_TITLES.get(m.name) or m.title for m in measures)],
         cells=[list(row) for row in zip(*columns, strict=True)],
-        remarks=" ".join(_remarks(results, shown, measures, abridged=abridged)),
+        remarks=" ".join(_remarks(results, shown, measures, abridged=abridged, any_best=any_best)),
     )
 
 
@@ -152,14 +153,19 @@ def _cells(
 
 
 def _remarks(
-    results: Results, shown: list[Summary], measures: list[Measure], *, abridged: bool
+    results: Results,
+    shown: list[Summary],
+    measures: list[Measure],
+    *,
+    abridged: bool,
+    any_best: bool,
 ) -> Iterator[str]:
     splits = results.manifest.protocol.splits
     over = "One split" if splits == 1 else f"Means of {splits} splits"
     yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
     uncertain = any(m.name in METRICS and m.metric.kind != "coverage" for m in measures)
     yield over + f"; ± gives a {CONFIDENCE:.0%} interval over users" * uncertain + "."
-    if results.comparisons:
+    if results.comparisons and any_best:
         yield "Unmarked values differ significantly from the best, where a best is marked."
         if splits == 1:
             yield "With one split, that holds for these fits, and perhaps not for other seeds."
