@@ -7,6 +7,8 @@ from typing import TypeAlias
 from recbench.core.arrays import Floats
 from recbench.data.ids import Coded
 
+ONLY_USER = "new"
+"""The id of the one user in a file with no user column."""
 Place: TypeAlias = Callable[[int], str]
 """Names where an entry came from, such as "ratings.csv, line 7"."""
 
@@ -24,3 +26,4 @@ class Entries:
     notes: tuple[str, ...] = ()
     called_ratings: bool = False
     """Whether a header or the user said that the values are ratings."""
+    names_users: bool = True

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from itertools import chain, count
 from pathlib import Path
 from typing import Any
 
@@ -13,7 +14,8 @@ from recbench.core.errors import SettingError
 from recbench.data.assembly.checks import assemble
 from recbench.data.assembly.values import check_no_stray, check_values, check_varied
 from recbench.data.catalog import DATASETS, Dataset
-from recbench.data.entries import Entries
+from recbench.data.entries import ONLY_USER, Entries
+from recbench.data.ids import UNKNOWN, Ids
 from recbench.data.interactions import Interactions
 from recbench.data.named import download, synthetic
 from recbench.data.ratings import Ratings
@@ -54,7 +56,9 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
     """New users' ratings of the items of `known`. Without a user column, the user is "new"."""
     scale = known.scale if isinstance(known, Ratings) else None
     spec = DatasetSpec.of(Path(path), **{**options, "scale": scale})
-    with _read(Source.at(path), spec, needed=("item", "rating")) as (new, _):
+    with _read(Source.at(path), spec, needed=("item", "rating")) as (new, entries):
+        if not entries.names_users:
+            new = replace(new, user_ids=Ids([_unused_id(known.user_ids)]))
         return as_newcomers(new, known)
 
 
@@ -63,6 +67,12 @@ def load_pairs(path: str | Path, **options: Any) -> tuple[Texts, Texts]:
     from recbench.data.reading.files import read_pairs
 
     return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options))
+
+
+def _unused_id(known: Ids) -> str:
+    """A nameless user must not be taken for one whom the model knows as "new"."""
+    names = chain([ONLY_USER], (f"{ONLY_USER}-{n}" for n in count(2)))
+    return next(name for name in names if known.find(name)[0] == UNKNOWN)
 
 
 @contextmanager

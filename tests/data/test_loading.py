@@ -187,3 +187,9 @@ def test_wrong_newcomers(save, known, text, message):
 )
 def test_pairs_keep_their_order(save, text):
     assert [list(ids) for ids in load_pairs(save(text))] == [["2", "1", "2"], ["007", "7", "007"]]
+
+
+def test_a_nameless_newcomer_is_not_taken_for_a_user_called_new(save, triples):
+    known = load(save("user,item,rating\nnew,a,5\nnew,b,1\nv,c,4\n"))
+    newcomer = load_newcomers(save("item,rating\nc,2\n", "me.csv"), known)
+    assert triples(newcomer) == [("new-2", "c", 2)]

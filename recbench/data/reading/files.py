@@ -11,7 +11,7 @@ from recbench.core.arrays import Indices, Texts, first
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.core.table import unguarded_id
-from recbench.data.entries import Entries
+from recbench.data.entries import ONLY_USER, Entries
 from recbench.data.ids import Coded, factorize
 from recbench.data.reading.cells import is_number, is_word, rating_values
 from recbench.data.reading.columns import RATED, Roles, candidates, find_roles, is_header, plain
@@ -23,7 +23,6 @@ from recbench.data.reading.tables import AS_NUMBER, TextTable
 from recbench.data.reading.times import digits_format, from_dates, from_numbers
 from recbench.data.spec import DatasetSpec
 
-ONLY_USER = "new"
 _SUMMARIES = ("total", "totals", "grandtotal", "sum", "average", "mean")
 # A cell's number if it is written just as a natural number prints, else -1.
 _AS_INDEX = "if(try_cast({0} AS INTEGER)::VARCHAR = {0}, try_cast({0} AS INTEGER), -1)"
@@ -126,7 +125,9 @@ def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[
     found = (f"{r} from {labels[n]}" for r, n in roles.items() if r != "time" or times is not None)
     notes = (f"Read {table.form}{'' if any(header) else ' with no header'}: {', '.join(found)}.",)
     called = "rating" in spec.chosen or bool(candidates(header, "rating"))
-    return Entries(name, table.place, users, ids["item"], values, times, notes, called)
+    return Entries(
+        name, table.place, users, ids["item"], values, times, notes, called, "user" in ids
+    )
 
 
 def _ids(table: TextTable, cell: str, integers: Indices) -> Coded:

@@ -24,5 +24,5 @@ def asking(rows: Iterable[list[str]], spell: Callable[[dict[str, str]], str]) ->
     except DoubtError as doubt:
         shown = "".join(f"\n  {listed(row, 10)}" for row in islice(filter(any, rows), 4))
         answers = "\nor\n".join(f"  {spell(answer)}" for answer in doubt.answers)
-        message = f"{doubt}\nThe first rows are:{shown}\nCheck this against them, and use it:"
-        raise InputError(f"{message}\n{answers}") from None
+        offer = "Use this only if it is true of them, or correct it first:"
+        raise InputError(f"{doubt}\nThe first rows are:{shown}\n{offer}\n{answers}") from None
