@@ -76,7 +76,7 @@ def _id_columns(names: Sequence[str], role: str) -> list[int]:
 
 
 def _is_header(cells: list[str], role: str) -> bool:
-    return bool(_id_columns(cells, role)) and not any(map(is_number, cells[:2]))
+    return not any(map(is_number, cells[:2])) and bool(_id_columns(cells, role))
 
 
 def _find_header(table: TextTable, role: str, ids: Ids) -> tuple[list[str], int]:

@@ -57,8 +57,9 @@ class TextFile(TextTable):
                 if "#" in chunk or "%" in chunk:
                     chunk = re.sub(r"\n([#%].*)", self._unless_comment, "\n" + chunk)[1:]
                 print(_single_spaced(chunk) if self.sign == " " else chunk, file=file)
-            # An empty last row, for an unclosed quote in the real one to swallow.
-            print(self.sign * has_quotes, file=file)
+            if has_quotes:  # An empty last row, for an unclosed quote in the real one to swallow.
+                print(self.sign, file=file)
+                self.stop = -1
         for escape in ('"', "\\") if has_quotes else ():
             # After an unclosed quote DuckDB drops rows without a word, so the lines are counted.
             with suppress(InputError), copy.open("rb") as raw:

@@ -25,9 +25,10 @@ def literal(value: str | Path) -> str:
 
 
 class TextTable:
-    """`sql` has the columns c0, c1 and so on. The data begins at the row `start`."""
+    """`sql` has the columns c0, c1 and so on. The data is in the rows `start:stop`."""
 
     sql, start, skipped, has_names = "", 0, 0, False
+    stop: int | None = None
 
     def __init__(self, source: object, form: str) -> None:
         self.source, self.form = source, form
@@ -52,11 +53,12 @@ class TextTable:
     def arrays(self, *expressions: str) -> list[NDArray[Any]]:
         """Each expression's value for every row of data. A join, or `IN`, would lose the order."""
         selection = ", ".join(f"{sql} AS a{n}" for n, sql in enumerate(expressions))
-        return [array[self.start :] for array in self.run(f"SELECT {selection} FROM {self.sql}")]
+        arrays = self.run(f"SELECT {selection} FROM {self.sql}")
+        return [array[self.start : self.stop] for array in arrays]
 
     def coded(self, expression: str) -> Coded:
         text = f"coalesce({expression}, '')"
-        self.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT {text} FROM {self.sql})")
+        self.run(f"CREATE OR REPLACE TYPE label AS ENUM (SELECT DISTINCT {text} FROM {self.sql})")
         (labels,) = self.run("SELECT unnest(enum_range(NULL::label))")
         return Coded(list(map(str.strip, labels)), *self.arrays(f"enum_code({text}::label)::INT"))
 
