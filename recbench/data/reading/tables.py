@@ -40,6 +40,8 @@ class TextTable:
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
         opened = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **_OFFLINE})
+        # A damaged Parquet file's statistics may deny the gaps that it has.
+        opened.execute("SET disabled_optimizers = 'statistics_propagation'")
         return opened.execute("SET enable_progress_bar = false")
 
     @cached_property

@@ -4,16 +4,26 @@ import io
 import itertools
 import zipfile
 
+import duckdb
 import pytest
 
 from recbench.core.errors import InputError
-from recbench.data.loading import load, load_with_test
+from recbench.data.loading import load, load_pairs, load_with_test
 from recbench.data.spec import DatasetSpec
 
 
 @pytest.fixture
 def rows(save):
     return lambda text, name="ratings.csv": save(text.replace(" ", "\n") + "\n", name)
+
+
+def test_gaps_that_a_damaged_parquet_file_denies_are_still_gaps(tmp_path):
+    path, pairs = tmp_path / "p.parquet", "SELECT 'u' || n AS user, 7 AS item FROM range(5) t(n)"
+    duckdb.sql(pairs).write_parquet(str(path), compression="uncompressed")
+    five_present, five_absent = b"\x02\0\0\0\x0a\x01", b"\x02\0\0\0\x0a\x00"
+    path.write_bytes(path.read_bytes().replace(five_present, five_absent, 1))
+    with pytest.raises(InputError, match="an id is missing"):
+        load_pairs(path)
 
 
 def test_ids_are_opaque_text(rows):
