@@ -9,7 +9,8 @@ CONFIGS := $(THESIS) lectures leaderboard
 DEMO := --set dataset=synthetic-100k --out demo
 # The thesis timed one core.
 ONE_CORE := --jobs 1
-BUILD_INPUTS := pyproject.toml setup.py $(wildcard recbench/kernels/*.pyx recbench/kernels/*.pxi)
+KERNELS := $(wildcard recbench/kernels/*.pyx recbench/kernels/*.pxi recbench/kernels/*/*.pxi)
+BUILD_INPUTS := pyproject.toml setup.py $(KERNELS)
 
 files = $(1:%=configs/%.yaml)
 
@@ -45,7 +46,7 @@ test: .venv/with-test ## Run the tests
 lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
-	PATH="$(BIN):$$PATH" cython-lint recbench/kernels/*.pyx recbench/kernels/*.pxi
+	PATH="$(BIN):$$PATH" cython-lint $(KERNELS)
 	$(BIN)/mypy
 	$(BIN)/lint-imports --no-cache
 	@# Its contracts compare siblings, and so miss a cycle through a package's own __init__.

@@ -13,6 +13,8 @@ from recbench.models.base import ListModel as ListModel
 from recbench.models.base import Model as Model
 from recbench.models.baselines.baseline import Baseline as Baseline
 from recbench.models.baselines.popularity import Popularity as Popularity
+from recbench.models.embeddings.bpr import BPR as BPR
+from recbench.models.embeddings.ials import IALS as IALS
 from recbench.models.ensemble import Ensemble as Ensemble
 from recbench.models.factorization.als import ALS as ALS
 from recbench.models.factorization.bayesian_mf import BayesianMF as BayesianMF
@@ -23,6 +25,11 @@ from recbench.models.factorization.regression import Regression as Regression
 from recbench.models.factorization.truncated_svd import TruncatedSVD as TruncatedSVD
 from recbench.models.factorization.uv_decomposition import UVDecomposition as UVDecomposition
 from recbench.models.factors import FactorModel as FactorModel
+from recbench.models.item_item.ease import EASE as EASE
+from recbench.models.item_item.graph_filter import GraphFilter as GraphFilter
+from recbench.models.item_item.list_knn import ListKNN as ListKNN
+from recbench.models.item_item.rp3beta import RP3Beta as RP3Beta
+from recbench.models.item_item.slim import SLIM as SLIM
 from recbench.models.neighbors.clusters import Clusters as Clusters
 from recbench.models.neighbors.factor_knn import FactorKNN as FactorKNN
 from recbench.models.neighbors.knn import ItemKNN as ItemKNN

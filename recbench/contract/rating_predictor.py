@@ -20,6 +20,10 @@ class RatingPredictor(Recommender[Ratings]):
         return False
 
     @property
+    def needs_ratings(self) -> bool:
+        return True
+
+    @property
     def usual_damping(self) -> float:
         """The `support_damping` of the lists that it serves, unless the user sets one."""
         return 20

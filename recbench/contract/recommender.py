@@ -100,6 +100,11 @@ class Recommender(Generic[Data]):
         """What it reads of its data after the fit, besides the pairs. A file holds no more."""
         return frozenset(get_args(Column))
 
+    @property
+    def needs_ratings(self) -> bool:
+        """Whether it can learn from `Ratings` alone, and not from clicks."""
+        return False
+
     def check(self, data: Data) -> None:
         """Raise `InputError` if the model cannot be fitted to such data."""
 
@@ -161,5 +166,5 @@ def nesting_setting(model: Recommender) -> str | None:
 
 def _catalog_scorer(model: Recommender, steps: Steps) -> Scorer:
     if replaces(model, "score_items"):
-        return RowScorer(model.score_items, model.train.n_items)
+        return RowScorer.of(model.score_items, model.train.n_items)
     return Checked(model.make_scorer(steps), len(steps))

@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from recbench.core.arrays import Indices, Reals, indices, slices
 from recbench.core.errors import FitError
+from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 
 Steps: TypeAlias = Sequence[int | None]
@@ -96,31 +97,38 @@ class PairScorer(Scorer):
 
 
 class RowScorer(Scorer):
-    """Gets all its scores from a model's `score_items`."""
+    """Gets all its scores from a function that makes new rows of them, `fewest` or more at once."""
 
-    def __init__(self, score_items: Callable[[Indices], ArrayLike], n_items: int) -> None:
-        self._score_items, self._n_items = score_items, n_items
+    def __init__(self, rows: Callable[[Indices], Reals], n_items: int, fewest: int = 1) -> None:
+        self._rows, self._n_items, self._fewest = rows, n_items, fewest
+
+    @classmethod
+    def of(cls, score_items: Callable[[Indices], ArrayLike], n_items: int) -> "RowScorer":
+        """From a model's `score_items`, which may give anything, or an array that it keeps."""
+
+        def rows(users: Indices) -> Reals:
+            return _checked(score_items(users), (len(users), n_items), "`score_items`").copy()
+
+        return cls(rows, n_items)
 
     def pairs(self, pairs: Pairs) -> Reals:
         users, row_of = np.unique(pairs.users, return_inverse=True)
         by_row = np.argsort(row_of)
         rising_rows, scores = row_of[by_row], np.empty((1, len(pairs)))
-        height, _ = whole_rows(self._n_items, TILE_CELLS)
-        for rows in slices(len(users), height):
+
+        def pick(rows: slice) -> None:
             asked = by_row[slice(*np.searchsorted(rising_rows, [rows.start, rows.stop]))]
             block = self._rows(users[rows])
             scores[0, asked] = block[row_of[asked] - rows.start, pairs.items[asked]]
+
+        parallel_map(pick, slices(len(users), self.tile_shape(len(users), TILE_CELLS)[0]))
         return scores
 
     def catalog(self, users: Indices) -> TileScores:
         return lambda rows, columns: self._rows(users[rows])[None, :, columns]
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape:
-        return whole_rows(self._n_items, cells)
-
-    def _rows(self, users: Indices) -> Reals:
-        shape = len(users), self._n_items
-        return _checked(self._score_items(users), shape, "`score_items`").copy()
+        return whole_rows(self._n_items, max(cells, self._fewest * self._n_items))
 
 
 def whole_rows(n_items: int, cells: int) -> TileShape:

@@ -78,4 +78,12 @@ def top_lists(
         scorer = catalog_scorer(model, steps, capped=damping > 0, fallback=fallback)
         if damping and predicts_ratings(model):
             scorer = Damped(scorer, len(steps), model.train, damping)
-        return best_unseen(scorer, len(steps), model.served_history, users, n)
+        return best_unseen(scorer, len(steps), model.served_history, users, n, _tie_ranks(model))
+
+
+def _tie_ranks(model: Recommender) -> Indices:
+    """Popularity has no say in the lists of a model of ratings, which does not learn it."""
+    if predicts_ratings(model):
+        return np.arange(model.train.n_items, dtype=np.int32)
+    ranks: Indices = model.train.popularity_ranks
+    return ranks

@@ -1,7 +1,7 @@
 """Ranking the whole catalog for many users, a tile at a time, in bounded memory."""
 
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import product
 
 import numpy as np
@@ -32,8 +32,10 @@ def tiling(scorer: Scorer, n_steps: int, n_users: int, n_items: int) -> TileShap
     return scorer.tile_shape(n_users, cells) or whole_rows(min(n_items, WIDEST_TILE), cells)
 
 
-def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int) -> TopN:
-    """Each user's `n` best items among those not `seen`. Ties go to the lower index."""
+def best_unseen(
+    scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int, ranks: Indices
+) -> TopN:
+    """Each user's `n` best items among those not `seen`. Ties go to the lower of `ranks`."""
     shape = n_steps, len(users), (length := min(n, seen.n_items))
     covered = np.zeros(shape[:2], dtype=np.int64)
     best = TopN(np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), covered)
@@ -41,7 +43,7 @@ def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices
     bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
     turns = {rows.start: threading.Lock() for rows in bands}
-    score, starts = scorer.catalog(users), seen.starts
+    score, known = scorer.catalog(users), (seen.starts, seen.items, ranks)
 
     def offer(where: tuple[slice, slice]) -> None:
         columns, rows = where
@@ -49,8 +51,10 @@ def best_unseen(scorer: Scorer, n_steps: int, seen: Interactions, users: Indices
         with turns[rows.start]:
             for step, scores in enumerate(tile):
                 heaps = best.scores[step, rows], best.items[step, rows], best.covered[step, rows]
-                loops.keep_best(scores, users[rows], columns.start, starts, seen.items, *heaps)
+                loops.keep_best(scores, users[rows], columns.start, *known, *heaps)
 
     parallel_map(offer, product(slices(seen.n_items, width), bands))
     loops.sort_heaps(best.scores.reshape(-1, length), best.items.reshape(-1, length))
-    return best
+    by_rank = np.full(len(ranks) + 1, NO_ITEM, dtype=np.int32)
+    by_rank[ranks] = np.arange(len(ranks))
+    return replace(best, items=by_rank.take(best.items, mode="clip"))

@@ -9,7 +9,6 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from recbench.contract.rating_predictor import RatingPredictor
 from recbench.contract.recommender import Recommender
 from recbench.core.errors import FitError, InputError
 from recbench.core.table import Row
@@ -73,7 +72,7 @@ def _fitting(
 
 
 def require_kind(model: Recommender, data: object) -> None:
-    if not isinstance(data, Ratings if isinstance(model, RatingPredictor) else Interactions):
+    if not isinstance(data, Ratings if model.needs_ratings else Interactions):
         raise InputError(f"{model.name} takes Ratings: see recbench.load and Ratings.from_frame.")
 
 

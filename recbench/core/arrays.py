@@ -75,12 +75,20 @@ def indices(span: slice) -> Indices:
 
 def aligned_zeros(rows: int, columns: int, dtype: DTypeLike = np.float64) -> NDArray[Any]:
     """A matrix that starts on a cache line, so that no vector in it straddles two."""
-    size = rows * columns * np.dtype(dtype).itemsize
-    room = np.zeros(size + CACHE_LINE, dtype=np.uint8)
-    skip = -room.ctypes.data % CACHE_LINE
-    return room[skip : skip + size].view(dtype).reshape(rows, columns)
+    return _aligned(np.zeros, rows, columns, dtype)
+
+
+def aligned_empty(rows: int, columns: int) -> Singles:
+    return _aligned(np.empty, rows, columns, np.float32)
 
 
 def padded_zeros(rows: int, columns: int) -> Singles:
     """A float32 matrix whose rows are widened to whole cache lines."""
     return aligned_zeros(rows, columns + -columns % (CACHE_LINE // 4), np.float32)
+
+
+def _aligned(allocate: Any, rows: int, columns: int, dtype: DTypeLike) -> NDArray[Any]:
+    size = rows * columns * np.dtype(dtype).itemsize
+    room: NDArray[np.uint8] = allocate(size + CACHE_LINE, dtype=np.uint8)
+    skip = -room.ctypes.data % CACHE_LINE
+    return room[skip : skip + size].view(dtype).reshape(rows, columns)

@@ -8,6 +8,8 @@ import psutil
 from recbench.core.cgroups import memory_limits
 from recbench.core.errors import InputError
 
+SMALLER = "Use fewer users, items or ratings, or a smaller model or sweep."
+
 
 def total_memory() -> int:
     """The machine's memory, or the limit of the container or batch job if that is lower."""
@@ -19,11 +21,11 @@ def free_memory() -> int:
     return int(min(psutil.virtual_memory().available, total_memory() - own))
 
 
-def require_memory(needed: int) -> None:
+def require_memory(needed: int, what: str = "this", advice: str = SMALLER) -> None:
     if needed > (total := total_memory()):
         raise InputError(
-            f"this needs about {needed / 1e9:,.1f} GB of memory, and there are {total / 1e9:,.1f} "
-            "GB. Use fewer users, items or ratings, or a smaller model or sweep."
+            f"{what} needs about {needed / 1e9:,.1f} GB of memory, and there are "
+            f"{total / 1e9:,.1f} GB. {advice}"
         )
 
 

@@ -99,6 +99,13 @@ class Interactions:
         loops.count_groups(self.items, counts)
         return read_only(counts)
 
+    @cached_property
+    def popularity_ranks(self) -> Indices:
+        """Each item's place from 0 by its number of interactions, and then by its index."""
+        ranks = np.empty(self.n_items, dtype=np.int32)
+        ranks[np.argsort(-self.item_counts, kind="stable")] = np.arange(self.n_items)
+        return read_only(ranks)
+
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per interaction."""
         return _group_sums(self.users, values, self.n_users)

@@ -1,8 +1,9 @@
 """Named groups of arrays that kernels take as one argument."""
 
+from dataclasses import dataclass
 from typing import NamedTuple
 
-from recbench.core.arrays import Floats, Indices, Offsets
+from recbench.core.arrays import Floats, Indices, Offsets, Singles
 
 
 class SparseRows(NamedTuple):
@@ -11,6 +12,16 @@ class SparseRows(NamedTuple):
     starts: Offsets
     columns: Indices
     values: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class CompressedRows:
+    """The same in single precision, for the list models. It has `width` columns."""
+
+    starts: Offsets
+    columns: Indices
+    values: Singles
+    width: int
 
 
 class VoteRule(NamedTuple):

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recbench.core.arrays import Floats, Indices, Offsets, Reals, Singles
-from recbench.kernels.arguments import SparseRows, VoteRule
+from recbench.kernels.arguments import CompressedRows, SparseRows, VoteRule
 
 FUNK_GROUP: int
 
@@ -145,8 +145,71 @@ def keep_best(
     first_item: int,
     starts: Offsets,
     seen: Indices,
+    ranks: Indices,
     best_scores: Floats,
     best_items: Indices,
     covered: Offsets,
 ) -> None: ...
 def sort_heaps(scores: Floats, items: Indices) -> None: ...
+def multiply_sparse(left: CompressedRows, right: CompressedRows, products: Singles) -> None: ...
+def multiply_dense(left: CompressedRows, right: Singles, products: Singles) -> None: ...
+def transpose(matrix: CompressedRows, transposed: CompressedRows) -> None: ...
+def keep_largest(
+    matrix: CompressedRows,
+    k: int,
+    ranks: Indices,
+    spare: Indices,
+    counts: Offsets,
+    columns: Indices,
+    values: Singles,
+) -> None: ...
+def keep_neighbors(
+    left: CompressedRows,
+    right: CompressedRows,
+    first: int,
+    row_norms: Singles,
+    column_norms: Singles,
+    shrinkage: float,
+    k: int,
+    ranks: Indices,
+    scratch: Singles,
+    spare: Indices,
+    counts: Offsets,
+    columns: Indices,
+    values: Singles,
+) -> None: ...
+def fit_elastic_nets(
+    features: CompressedRows,
+    squares: Singles,
+    order: Indices,
+    first: int,
+    l1: float,
+    l2: float,
+    sweeps: int,
+    tolerance: float,
+    residuals: Singles,
+    weights: Singles,
+) -> None: ...
+def solve_conjugate(
+    matrix: CompressedRows,
+    features: Singles,
+    shared: Singles,
+    penalties: Singles,
+    spread: Singles,
+    steps: int,
+    tolerance: float,
+    scratch: Singles,
+    solutions: Singles,
+) -> None: ...
+def draw_triples(
+    matrix: CompressedRows, owners: Indices, seed: int, triples: NDArray[np.void]
+) -> None: ...
+def rank_triples(
+    triples: NDArray[np.void],
+    user_factors: Singles,
+    item_factors: Singles,
+    biases: Singles,
+    rate: float,
+    regularization: float,
+    learn_items: bool,
+) -> None: ...

@@ -15,6 +15,7 @@ cdef extern from *:
       #endif
       #define GROUP 4
       #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
+      #define MAY_ALIAS __attribute__((may_alias))
       #define gather(from, at) ((group){from[at[0]], from[at[1]], from[at[2]], from[at[3]]})
       #define lane(vector, place) vector[place]
       #define prefetch(address) __builtin_prefetch(address)
@@ -23,6 +24,7 @@ cdef extern from *:
       #define LANES 1
       #define GROUP 1
       #define VECTOR(bytes)
+      #define MAY_ALIAS
       #define gather(from, at) from[at[0]]
       #define lane(vector, place) vector
       #define prefetch(address)
@@ -36,6 +38,7 @@ cdef extern from *:
     typedef float lanes VECTOR(4 * LANES);
     typedef float quad VECTOR(16);
     typedef double group VECTOR(8 * GROUP);
+    typedef int32_t bits MAY_ALIAS;
     static const lanes ZEROS = {0};
     """
     enum: LANES
@@ -43,6 +46,7 @@ cdef extern from *:
     ctypedef float lanes
     ctypedef float quad
     ctypedef double group
+    ctypedef int32_t bits  # of a float
     const lanes ZEROS
     group gather(const double* source, const int32_t* at) noexcept nogil
     double lane(group vector, int place) noexcept nogil

@@ -90,14 +90,15 @@ cdef inline real lower_bound(const real* scores, index count, index wanted) noex
 
 
 def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
-              const int64_t[::1] starts, const int32_t[::1] seen,
+              const int64_t[::1] starts, const int32_t[::1] seen, const int32_t[::1] ranks,
               double[:, ::1] best_scores, int32_t[:, ::1] best_items, int64_t[::1] covered):
     """Offer each user's heap the unseen items of a tile of scores, which is used up.
 
-    `covered` counts the scores that are not NaN.
+    The heaps name an item by its rank, and of equal scores the lower rank wins. `covered` counts
+    the scores that are not NaN.
     """
     cdef index row, n, j, start, size = best_scores.shape[1], count = tile.shape[1]
-    cdef int32_t known
+    cdef int32_t known, rank
     cdef uint32_t hopeful
     cdef real bar
     cdef real* scores
@@ -119,9 +120,10 @@ def keep_best(real[:, ::1] tile, const int32_t[::1] users, int32_t first_item,
                     hopeful |= <uint32_t>(scores[start + j] >= bar) << <uint32_t>j
                 while hopeful:
                     j, hopeful = start + lowest_bit(hopeful), hopeful & (hopeful - 1)
-                    if worse(best_scores[row, 0], best_items[row, 0], scores[j], first_item + j):
+                    rank = ranks[first_item + j]
+                    if worse(best_scores[row, 0], best_items[row, 0], scores[j], rank):
                         replace_worst(&best_scores[row, 0], &best_items[row, 0], size,
-                                      scores[j], first_item + j)
+                                      scores[j], rank)
                         bar = max(bar, <real>best_scores[row, 0])
 
 

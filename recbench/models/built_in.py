@@ -15,5 +15,12 @@ BUILT_IN = {
     "uv-decomposition": "factorization.uv_decomposition:UVDecomposition",
     "regression": "factorization.regression:Regression",
     "clusters": "neighbors.clusters:Clusters",
+    "ease": "item_item.ease:EASE",
+    "rp3beta": "item_item.rp3beta:RP3Beta",
+    "list-knn": "item_item.list_knn:ListKNN",
+    "slim": "item_item.slim:SLIM",
+    "graph-filter": "item_item.graph_filter:GraphFilter",
+    "ials": "embeddings.ials:IALS",
+    "bpr": "embeddings.bpr:BPR",
     "ensemble": "ensemble:Ensemble",
 }

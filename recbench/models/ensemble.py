@@ -1,51 +1,51 @@
 """Averaging models, which also makes hybrids of collaborative and content-based ones."""
 
-from collections.abc import Iterator, Mapping, Sequence
-from typing import Annotated, Any, Self
+from collections.abc import Mapping
+from functools import cached_property
+from typing import Any, Self
 
 import numpy as np
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, PositiveFloat, model_validator
 
 from recbench.contract import settings
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Column, Recommender, own_name
-from recbench.contract.scorers import AS_FITTED, Scorer, Steps, TileScores, TileShape, whole_rows
-from recbench.contract.scoring import catalog_scorer, score_pairs
+from recbench.contract.recommender import Closeness, Column, Side, own_name
+from recbench.contract.scorers import AS_FITTED, Steps
 from recbench.contract.training import folded_in
-from recbench.core.arrays import Floats, Indices, Reals, ratio
+from recbench.core.arrays import Floats, Indices, ratio
+from recbench.core.errors import SettingError
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.models import registry
 from recbench.models.base import Model
-from recbench.models.settings import nested_model
+from recbench.models.ensemble_scorers import BlendScorer, MeanScorer
+from recbench.models.settings import NestedModel
 from recbench.serving.served import Served
 
 MAX_FITS = 10_000
 
 
-def _described_member(written: Any) -> Any:
-    if isinstance(model := nested_model(written), Recommender) and not predicts_ratings(model):
-        raise ValueError(f"this {model.name} only ranks, so it has no mean.")
-    return getattr(model, "description", model)
-
-
-Member = Annotated[dict[str, Any], BeforeValidator(_described_member)]
-
-
 class Ensemble(Model):
-    """The mean score of the members that do not abstain."""
+    """The mean of several models' ratings, or a blend of their lists.
+
+    Members that abstain are left out of the mean. If any member only ranks, each one's scores are
+    first standardized over each user's catalog, and the ensemble only ranks too.
+    """
 
     name = "ensemble"
 
     class Settings(settings.Settings):
-        members: list[Member] = Field(
+        members: list[NestedModel] = Field(
             default=[{"model": "biased-mf"}, {"model": "item-knn"}],
             validate_default=True,
             min_length=1,
             max_length=100,
             description="The models to average",
+        )
+        weights: list[PositiveFloat] = Field(
+            default=[], description="A weight for each member; without any, they are equal"
         )
         repeats: int = Field(
             default=1, ge=1, le=100, description="Fits of each member, from different seeds"
@@ -57,77 +57,75 @@ class Ensemble(Model):
                 raise ValueError(f"this makes {count:,} fits, and the limit is {MAX_FITS:,}.")
             return self
 
+        @model_validator(mode="after")
+        def _a_weight_each(self) -> Self:
+            if len(self.weights) not in (0, len(self.members)):
+                raise SettingError(("weights",), f"give {len(self.members)}, one for each member.")
+            return self
+
     settings: Settings
+
+    @property
+    def ranks_only(self) -> bool:
+        return not all(map(predicts_ratings, self._described))
+
+    @property
+    def needs_ratings(self) -> bool:
+        return any(member.needs_ratings for member in self._described)
 
     @property
     def needs(self) -> frozenset[Column]:
         return frozenset().union(*(member.needs for member in self.members))
 
     def check(self, data: Ratings) -> None:
-        for member in self._unfitted():
+        for member in self._described:
             member.check(data)
 
     def memory(self, data: Ratings) -> int:
-        return sum(member.memory(data) for member in self._unfitted())
+        return self.settings.repeats * sum(member.memory(data) for member in self._described)
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
         seed = int(rng.integers(2**32))
+        unfitted = map(registry.build, self.settings.members * self.settings.repeats)
         self.members = parallel_map(
             lambda entry: entry[1].fit(train, seed=seed, split=entry[0]),
-            enumerate(self._unfitted()),
+            enumerate(unfitted),
         )
 
     def adopt(self, newcomers: Ratings) -> None:
         self.members = [folded_in(member, newcomers) for member in self.members]
 
-    def make_scorer(self, steps: Steps) -> Scorer:
-        return MeanScorer(self.members, self.train.n_items)
+    def make_scorer(self, steps: Steps) -> MeanScorer | BlendScorer:
+        return (BlendScorer if self.ranks_only else MeanScorer)(self.members, self._weights)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
-        return _mean([score_pairs(m, Pairs(users, items)).scores[0] for m in self.members])
+        if self.ranks_only:
+            return np.zeros(len(users))
+        scores: Floats = MeanScorer(self.members, self._weights).pairs(Pairs(users, items))[0]
+        return scores
+
+    def closeness(self, side: Side, index: int) -> Closeness:
+        """That of the member with the most weight, as their measures cannot be averaged."""
+        return self.members[self._weights.argmax()].closeness(side, index)
 
     def parts(self, user: int, item: int) -> list[Row]:
-        pair = Pairs.of(user, item)
-        scores = [(own_name(type(m)), score_pairs(m, pair).scores.item()) for m in self.members]
-        scores = [(name, score) for name, score in scores if not np.isnan(score)]
-        return [{"part": n, "contribution": s / len(scores), "score": s} for n, s in scores]
+        terms = self.make_scorer(AS_FITTED).terms(user, item)
+        shares = ratio(self._weights, self._weights[~np.isnan(terms)].sum())
+        return [
+            {"part": own_name(type(member)), "contribution": share * term, "score": term}
+            for member, share, term in zip(self.members, shares, terms, strict=True)
+            if not np.isnan(term)
+        ]
 
-    def _unfitted(self) -> list[Served]:
-        return list(map(registry.build, self.settings.members * self.settings.repeats))
+    @property
+    def _weights(self) -> Floats:
+        once = self.settings.weights or [1.0] * len(self.settings.members)
+        return np.array(once * self.settings.repeats)
 
-
-class MeanScorer(Scorer):
-    """The mean of the members' scores, each after its own fallback."""
-
-    def __init__(self, members: Sequence[Recommender], n_items: int) -> None:
-        self._members, self._n_items = members, n_items
-
-    def pairs(self, pairs: Pairs) -> Floats:
-        return _mean([score_pairs(member, pairs).scores for member in self._members])
-
-    def catalog(self, users: Indices) -> TileScores:
-        tiles = [scorer.catalog(users) for scorer in self._catalog_scorers()]
-        return lambda rows, columns: _mean([score(rows, columns) for score in tiles])
-
-    def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
-        """If the members disagree, large tiles suit them all fairly."""
-        shapes = {scorer.tile_shape(n_users, cells) for scorer in self._catalog_scorers()}
-        wanted = shapes - {None} or shapes
-        return wanted.pop() if len(wanted) == 1 else whole_rows(self._n_items, 16 * cells)
-
-    def _catalog_scorers(self) -> Iterator[Scorer]:
-        """One member's wild score would carry the mean, so ceilings hold unless damping is off."""
-        for member in self._members:
-            yield catalog_scorer(member, AS_FITTED, capped=member.settings.support_damping != 0)
-
-
-def _mean(scores: Sequence[Reals]) -> Floats:
-    total, count = np.zeros(scores[0].shape), np.zeros(scores[0].shape, dtype=np.int32)
-    for member in scores:
-        given = ~np.isnan(member)
-        total += np.where(given, member, 0)
-        count += given
-    return ratio(total, count)
+    @cached_property
+    def _described(self) -> list[Served]:
+        """The members, unfitted and once each."""
+        return list(map(registry.build, self.settings.members))
 
 
 def _fits(description: Mapping[str, Any]) -> int:

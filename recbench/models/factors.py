@@ -8,16 +8,13 @@ import numpy as np
 from recbench.contract.biases import Biases
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import Scorer, Steps
-from recbench.core.arrays import Floats, Indices, Mask, Reals, ratio
+from recbench.core.arrays import Floats, Indices, Mask, Reals
 from recbench.core.errors import FitError
 from recbench.core.table import Row
 from recbench.data.ratings import Ratings
 from recbench.models.base import Model
 from recbench.models.factor_scorer import FactorScorer
-
-FACTORS_EXPLAINED = 10
-HALF_TRUSTED = 50
-"""A vector that was learned from so many ratings is half trusted as a neighbor."""
+from recbench.models.vectors import cosines, distances, factor_name, factor_parts
 
 
 class FactorModel(Model):
@@ -46,22 +43,19 @@ class FactorModel(Model):
         return self.user_factors if side == "user" else self.item_factors
 
     def closeness(self, side: Side, index: int) -> Closeness:
-        """The cosine of two vectors, times n / (n + 50) for a neighbor with n ratings."""
         vectors = self.vectors(side).astype(np.float64)
         if not vectors.shape[1]:
             return super().closeness(side, index)
         counts = self.served_history.user_counts if side == "user" else self.train.item_counts
         if not self.biases.items.any():  # then the factors hold the level that all vectors share
             vectors -= vectors[counts > 0].mean(axis=0)
-        norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-        cosines = ratio(vectors @ vectors[index], norms * norms[index])
-        return Closeness("similarity", cosines * counts / (counts + HALF_TRUSTED))
+        return cosines(vectors, index, counts)
 
     def distances(self, side: Side, index: int) -> Closeness:
         vectors = self.vectors(side).astype(np.float64)
         if not vectors.shape[1]:
             return super().distances(side, index)
-        return Closeness("distance", np.linalg.norm(vectors - vectors[index], axis=1))
+        return distances(vectors, index)
 
     def parts(self, user: int, item: int) -> list[Row]:
         cold = self.cold_users[user] or self.cold_items[item]
@@ -74,16 +68,12 @@ class FactorModel(Model):
         rows: list[Row] = [{"part": k, "contribution": float(v)} for k, v in named.items()]
         if cold:
             return rows
-        p, q = self.user_factors[user].astype(float), self.item_factors[item].astype(float)
-        shown, rest = np.split(np.argsort(-np.abs(p * q), kind="stable"), [FACTORS_EXPLAINED])
-        for f in shown:
-            values = {"user_value": p[f], "item_value": q[f]}
-            rows.append({"part": self.factor_name(f), "contribution": p[f] * q[f], **values})
-        others = {"part": f"{len(rest)} smaller ones", "contribution": p[rest] @ q[rest]}
-        return [*rows, others] if len(rest) else rows
+        return rows + factor_parts(
+            self.user_factors[user], self.item_factors[item], self.factor_name
+        )
 
     def factor_name(self, factor: int) -> str:
-        return f"factor {factor + 1}"
+        return factor_name(factor)
 
     def diverged(self, advice: str) -> FitError:
         return FitError(f"{self.name} diverged: its values grew without bound. {advice}")

@@ -9,6 +9,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.biases import Biases
 from recbench.contract.recommender import Column, Recommender
 from recbench.contract.training import learned
@@ -24,7 +25,9 @@ from recbench.data.side_info import SideInfo
 Build: TypeAlias = Callable[[Mapping[str, Any]], Recommender]
 """Makes an unfitted model from its description."""
 
-RECORDS = {kind.__name__: kind for kind in (Interactions, Ratings, SideInfo, Origin, Biases)}
+RECORDS = {
+    kind.__name__: kind for kind in (Interactions, Ratings, SideInfo, Origin, Biases, SparseMatrix)
+}
 CONTAINERS: dict[str, type] = {"list": list, "tuple": tuple}
 
 

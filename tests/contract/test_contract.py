@@ -27,8 +27,17 @@ VARIANTS = [
     {"model": "uv-decomposition", "order": "random", "normalize": "item-user"},
     {"model": "clusters", "rounds": 2},
     {"model": "ensemble", "members": ["als"], "repeats": 2},
+    {"model": "ensemble", "members": ["ease", "ials", "user-knn"], "weights": [1, 2, 0.5]},
+    {"model": "graph-filter", "factors": 3},
+    {"model": "list-knn", "weighting": "bm25", "k": 3},
 ]
 PIECE_SIZES = {
+    "algebra.inverse.BLOCK": 8,
+    "algebra.pruning.SMALLEST_PIECE": 1,
+    "algebra.subspace.COLUMNS_AT_ONCE": 4,
+    "algebra.tall.WORK_PER_PIECE": 1,
+    "models.embeddings.bpr.TRIPLES_AT_ONCE": 100,
+    "models.embeddings.ials.PRODUCTS_PER_PIECE": 1000,
     "contract.top_n.TILE_CELLS": 100,
     "contract.top_n.WIDEST_TILE": 16,
     "models.factor_scorer.PAIRS_PER_PIECE": 300,
@@ -101,7 +110,8 @@ def test_unknown_ids_are_like_ids_without_ratings(new, ratings):
     unknown = model.predict(["nobody", "5", "nobody"], ["5", "nothing", "nothing"])
     if isinstance(model, FactorModel):
         assert ((unknown > 1) & (unknown < 5)).all()
-    if model.name not in ("regression", "clusters"):  # features and clusters need no ratings
+    # Features and clusters need no ratings, and BPR learns that an unrated item is unwanted.
+    if model.name not in ("regression", "clusters", "bpr"):
         assert_allclose(unknown, model.predict([0, 5, 0], [5, 0, 0]), atol=1e-6)
     if predicts_ratings(model):
         assert not np.isnan(new(fallback="baseline").fit(ratings).predict("nobody", "5")).any()

@@ -48,7 +48,7 @@ def assert_planted(model):
 def test_a_subclass_of_a_built_in_model(subclass, parent, named, tmp_path):
     mine = subclass(registry.model_class(parent), **named)
     models = [mine(support_damping=0)]
-    if parent != "popularity":
+    if issubclass(mine, recbench.Model):
         models.append(recbench.Ensemble(members=[mine()], support_damping=0))
     for model in models:
         assert_planted(model.fit(DATA))

@@ -10,7 +10,9 @@ from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
 
 JESTER = "jester/jester_ratings.csv"
-RATING_MODELS = [name for name in BUILT_IN if name != "popularity"]
+RATING_MODELS = [
+    name for name in BUILT_IN if issubclass(registry.model_class(name), recbench.Model)
+]
 
 
 @pytest.fixture

@@ -1,0 +1,101 @@
+"""A sparse matrix in single precision, with the few products that list models are made of."""
+
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, Singles, aligned_empty, offsets
+from recbench.kernels import loops
+from recbench.kernels.arguments import CompressedRows
+
+
+class SparseMatrix(CompressedRows):
+    """Unlike SciPy's, it costs nothing to import, and its products use the processor's vectors."""
+
+    @classmethod
+    def of(cls, dense: Singles) -> "SparseMatrix":
+        """The entries of a matrix that are not 0."""
+        flat, width = dense.ravel(), dense.shape[1]
+        places = np.flatnonzero(flat != 0)
+        starts = np.searchsorted(places, width * np.arange(len(dense) + 1))
+        return cls(starts, (places % width).astype(np.int32), flat[places], width)
+
+    @classmethod
+    def stacked(cls, parts: "list[SparseMatrix]") -> "SparseMatrix":
+        """One matrix below another."""
+        counts, columns, values = (
+            np.concatenate([getattr(part, name) for part in parts])
+            for name in ("counts", "columns", "values")
+        )
+        return cls(offsets(counts), columns, values, parts[0].width)
+
+    @property
+    def height(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def counts(self) -> Offsets:
+        """The number of entries in each row."""
+        return np.diff(self.starts)
+
+    @property
+    def rows(self) -> Indices:
+        """The row of each entry."""
+        return np.repeat(np.arange(self.height, dtype=np.int32), self.counts)
+
+    @cached_property
+    def transposed(self) -> "SparseMatrix":
+        counts = np.zeros(self.width, dtype=np.int64)
+        loops.count_groups(self.columns, counts)
+        room = np.empty_like(self.columns), np.empty_like(self.values)
+        loops.transpose(self, other := SparseMatrix(offsets(counts), *room, self.height))
+        return other
+
+    def __getitem__(self, rows: slice | Indices) -> "SparseMatrix":
+        """Some of the rows. A slice of them shares this matrix's entries."""
+        if isinstance(rows, slice):
+            starts = self.starts[rows.start : rows.stop + 1]
+            entries: Any = slice(starts[0], starts[-1])
+            starts = starts - starts[0]
+        else:
+            counts = self.starts[rows + 1] - self.starts[rows]
+            starts = offsets(counts)
+            entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], counts)
+        return SparseMatrix(starts, self.columns[entries], self.values[entries], self.width)
+
+    def __matmul__(self, other: "SparseMatrix | Singles") -> Singles:
+        """A dense product. The rows of a dense `other` should be contiguous."""
+        if isinstance(other, SparseMatrix):
+            loops.multiply_sparse(self, other, product := aligned_empty(self.height, other.width))
+        else:
+            loops.multiply_dense(self, other, product := aligned_empty(self.height, other.shape[1]))
+        return product
+
+    def dense(self) -> Singles:
+        matrix = np.zeros((self.height, self.width), dtype=np.float32)
+        matrix[self.rows, self.columns] = self.values
+        return matrix
+
+    def row_sums(self, power: float = 1) -> Floats:
+        """Each row's sum of its values to some power."""
+        sums, filled = np.zeros(self.height), self.counts > 0
+        terms = self.values if power == 1 else self.values**power
+        sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled], dtype=np.float64)
+        return sums
+
+    def with_values(self, values: NDArray[Any]) -> "SparseMatrix":
+        return replace(self, values=values.astype(np.float32, copy=False))
+
+    def scale_rows(self, factors: Floats) -> "SparseMatrix":
+        return self.with_values(self.values * np.repeat(factors.astype(np.float32), self.counts))
+
+    def scale_columns(self, factors: Floats) -> "SparseMatrix":
+        return self.with_values(self.values * factors.astype(np.float32).take(self.columns))
+
+    def select(self, keep: Mask) -> "SparseMatrix":
+        """Only some of the entries."""
+        starts = self.starts - np.searchsorted(np.flatnonzero(~keep), self.starts)
+        return SparseMatrix(starts, self.columns[keep], self.values[keep], self.width)

@@ -1,0 +1,1 @@
+"""List models that score the product of a user's vector and an item's."""

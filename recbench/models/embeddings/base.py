@@ -1,0 +1,67 @@
+"""What the list models with vectors share."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+
+import numpy as np
+
+from recbench.contract.recommender import Closeness, Side
+from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
+from recbench.core.arrays import Indices, Reals, Singles
+from recbench.data.interactions import Interactions
+from recbench.data.pairs import Pairs
+from recbench.models import vectors
+from recbench.models.factor_scorer import add_products
+from recbench.models.preferences import PreferenceModel
+
+
+class EmbeddingModel(PreferenceModel):
+    """A score is the product of a user's vector and an item's row of `item_factors`."""
+
+    item_factors: Singles
+
+    @property
+    def nests(self) -> str | None:
+        return "epochs"
+
+    def user_vectors(self, users: Indices) -> Singles:
+        raise NotImplementedError
+
+    def memory(self, data: Interactions) -> int:
+        factors: int = getattr(self.settings, "factors", 1)
+        return 40 * len(data) + 12 * (data.n_users + data.n_items + 64 * factors) * (factors + 16)
+
+    def make_scorer(self, steps: Steps) -> Scorer:
+        return ProductScorer(self.user_vectors, self.item_factors)
+
+    def vectors(self, side: Side) -> Singles:
+        everyone = np.arange(self.served_history.n_users, dtype=np.int32)
+        return self.user_vectors(everyone) if side == "user" else self.item_factors
+
+    def closeness(self, side: Side, index: int) -> Closeness:
+        counts = self.served_history.user_counts if side == "user" else self.train.item_counts
+        return vectors.cosines(self.vectors(side).astype(np.float64), index, counts)
+
+    def distances(self, side: Side, index: int) -> Closeness:
+        return vectors.distances(self.vectors(side).astype(np.float64), index)
+
+
+@dataclass(frozen=True, eq=False)
+class ProductScorer(Scorer):
+    user_vectors: Callable[[Indices], Singles]
+    item_vectors: Singles
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        users, rows = np.unique(pairs.users, return_inverse=True)
+        vectors = self.user_vectors(users), self.item_vectors
+        return add_products(np.zeros(len(pairs)), rows.astype(np.int32), pairs.items, *vectors)[
+            None
+        ]
+
+    def catalog(self, users: Indices) -> TileScores:
+        left = self.user_vectors(users)
+        return lambda rows, columns: (left[rows] @ self.item_vectors[columns].T)[None]
+
+    def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
+        """A product copies both its sides first, which a tall tile makes up for."""
+        return 256, max(1, 4 * cells // min(n_users, 256))

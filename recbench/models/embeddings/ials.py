@@ -1,0 +1,116 @@
+"""Alternating least squares for implicit feedback."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from pydantic import Field
+
+from recbench.algebra.sparse import SparseMatrix
+from recbench.algebra.tall import gram, times
+from recbench.contract import settings
+from recbench.core.arrays import Floats, Indices, Singles, blocks, padded_zeros
+from recbench.core.table import Row
+from recbench.core.threads import parallel_map
+from recbench.data.interactions import Interactions
+from recbench.kernels import loops
+from recbench.models.embeddings.base import EmbeddingModel
+from recbench.models.settings import Epochs, Factors
+
+KEPT_ABOVE = 0.42
+"""The default penalty, as a share of the singular values that chance would give."""
+STEPS_PER_EPOCH = 2
+MOST_STEPS, TOLERANCE = 200, 1e-4
+PRODUCTS_PER_PIECE = 2**22
+
+
+class IALS(EmbeddingModel):
+    """Factors that give seen pairs 1 and all pairs 0 (Hu et al. 2008; Rendle et al. 2021).
+
+    It minimizes Σ_seen c (w·h - 1)² + a Σ_all (w·h)² + λ Σ (d + a n) |v|², where c is a pair's
+    preference and a the `unseen_weight`. The last sum is over the vectors v of users and items,
+    each with its d seen pairs of n.
+    """
+
+    name = "ials"
+
+    class Settings(settings.Settings):
+        factors: Factors = 128
+        epochs: Epochs = 12
+        unseen_weight: float | None = Field(
+            default=None, gt=0, description="The weight of every pair; unset, it suits the data"
+        )
+        regularization: float | None = Field(
+            default=None, gt=0, description="The penalty λ; unset, it suits the data"
+        )
+
+    settings: Settings
+    squares: Floats
+    """The item factors are turned so that H'H is diagonal, and this is its diagonal."""
+
+    def iterate(self, train: Interactions, rng: np.random.Generator) -> Iterator[None]:
+        by_user, size = self.preferences, self.settings.factors
+        self._choose_weights()
+        users, items = padded_zeros(train.n_users, size), padded_zeros(train.n_items, size)
+        items[:, :size] = rng.standard_normal((train.n_items, size), np.float32) * 0.1 / size**0.5
+        squares, items, users = _turned(items, users, size)
+        for _ in range(self.settings.epochs):
+            self._improve(users, by_user, items, squares, STEPS_PER_EPOCH)
+            squares, users, items = _turned(users, items, size)
+            self._improve(items, by_user.transposed, users, squares, STEPS_PER_EPOCH)
+            squares, items, users = _turned(items, users, size)
+            self.item_factors, self.squares = items, squares
+            yield
+
+    def user_vectors(self, users: Indices) -> Singles:
+        """Solved when they are asked for, so a newcomer is served exactly as a known user is."""
+        vectors = padded_zeros(len(users), self.settings.factors)
+        self._improve(vectors, self.preferences[users], self.item_factors, self.squares, MOST_STEPS)
+        return vectors
+
+    def parts(self, user: int, item: int) -> list[Row]:
+        """The user's vector is A⁻¹ Σ c h over their items, so each of them has its share."""
+        liked = self.preferences[user : user + 1]
+        seen = self.item_factors[liked.columns].astype(np.float64)
+        diagonal = self.unseen_weight * self.squares + self._penalties(liked)
+        system = (seen.T * liked.values) @ seen + np.diag(diagonal)
+        weights = seen @ np.linalg.solve(system, self.item_factors[item])
+        return self.history_parts(liked, weights)
+
+    def _choose_weights(self) -> None:
+        """A direction in the data is kept if its singular value passes the typical penalty."""
+        liked, chosen = self.preferences, self.settings
+        cells = liked.height * liked.width
+        density = max(1.0, float(liked.row_sums().sum())) / cells
+        self.unseen_weight = chosen.unseen_weight or density**0.5
+        typical = (len(liked.values) / cells + self.unseen_weight) * cells**0.5
+        self.regularization = chosen.regularization or KEPT_ABOVE * self.noise / typical
+
+    def _improve(
+        self, vectors: Singles, rows: SparseMatrix, others: Singles, squares: Floats, steps: int
+    ) -> None:
+        """Move each row's vector toward the best that it can be, given the other side's."""
+        shared, spread = (
+            (squares * factor).astype(np.float32)
+            for factor in (self.unseen_weight, 1 / len(others))
+        )
+        penalties, width = self._penalties(rows).astype(np.float32), others.shape[1]
+
+        def solve(part: slice) -> None:
+            system = rows[part], others, shared, penalties[part], spread
+            loops.solve_conjugate(*system, steps, TOLERANCE, padded_zeros(5, width), vectors[part])
+
+        work = rows.starts + 4 * np.arange(len(rows.starts))
+        parallel_map(solve, blocks(work, max(1, PRODUCTS_PER_PIECE // width)))
+
+    def _penalties(self, rows: SparseMatrix) -> Floats:
+        return self.regularization * (rows.counts + self.unseen_weight * rows.width)
+
+
+def _turned(fixed: Singles, moving: Singles, size: int) -> tuple[Floats, Singles, Singles]:
+    """Turn both sides alike, so that the Gram matrix of the fixed one is a diagonal, given first.
+
+    No score changes, and the sum over all pairs then costs a row next to nothing.
+    """
+    squares, turn = np.zeros(fixed.shape[1]), np.eye(fixed.shape[1])
+    squares[:size], turn[:size, :size] = np.linalg.eigh(gram(fixed)[:size, :size])
+    return squares.clip(min=0), times(fixed, turn), times(moving, turn)

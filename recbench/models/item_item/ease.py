@@ -1,0 +1,83 @@
+"""Weights between all items, in closed form."""
+
+import numpy as np
+from pydantic import Field
+
+from recbench.algebra.inverse import BLOCK, gram_inverse
+from recbench.algebra.sparse import SparseMatrix
+from recbench.contract import settings
+from recbench.core.arrays import Floats, Singles, slices
+from recbench.core.threads import parallel_map
+from recbench.data.interactions import Interactions
+from recbench.models.item_item.base import ItemToItem
+
+USERS_AT_ONCE = 128
+
+
+class EASE(ItemToItem):
+    """A ridge regression of each item on all the others (Steck 2019).
+
+    With P = (X'X + λI)⁻¹, item i gives item j the weight -P_ij / P_jj. Memory grows with the
+    square of the number of items or of users, whichever is less.
+    """
+
+    name = "ease"
+
+    class Settings(settings.Settings):
+        regularization: float | None = Field(
+            default=None, gt=0, description="The penalty λ; unset, it suits the data's size"
+        )
+
+    settings: Settings
+    user_inverse: Singles | None
+    """With few users, K = (XX' + λI)⁻¹ stands for the weights, as λP = I - X'KX."""
+
+    def memory(self, data: Interactions) -> int:
+        side = data.n_users if _has_few_users(data) else data.n_items
+        return 4 * side * (side + 4 * BLOCK) + 4 * BLOCK * 4 * data.n_items + 32 * len(data)
+
+    def learn(self, train: Interactions, rng: np.random.Generator) -> None:
+        by_user, by_item = self.preferences, self.preferences.transposed
+        penalty = self.settings.regularization or self.usual_penalty
+        if _has_few_users(train):
+            self.user_inverse = gram_inverse(by_user, by_item, penalty)
+            self.by_item = by_item
+            self.diagonal = 1 - _leverages(by_user, self.user_inverse)
+            return
+        weights = gram_inverse(by_item, by_user, penalty)
+        scales = -1 / weights.diagonal()
+        parallel_map(
+            lambda band: np.multiply(weights[band], scales, out=weights[band]),
+            slices(len(weights), BLOCK),
+        )
+        np.fill_diagonal(weights, 0)
+        self.weights, self.user_inverse = weights, None
+
+    def spread(self, rows: SparseMatrix) -> Singles:
+        if self.user_inverse is None:
+            return super().spread(rows)
+        overlaps = rows @ self.by_item
+        products = self.by_item @ (self.user_inverse @ overlaps.T)
+        scores = np.ascontiguousarray(products.T)
+        scores[rows.rows, rows.columns] -= rows.values * (1 - self.diagonal[rows.columns])
+        scores /= self.diagonal.astype(np.float32)
+        return scores
+
+    @property
+    def users_at_once(self) -> int:
+        return super().users_at_once if self.user_inverse is None else USERS_AT_ONCE
+
+
+def _has_few_users(data: Interactions) -> bool:
+    return data.n_users < 0.75 * data.n_items
+
+
+def _leverages(by_user: SparseMatrix, user_inverse: Singles) -> Floats:
+    """The diagonal of X'KX."""
+
+    def of_users(users: slice) -> Floats:
+        products, own = by_user.transposed @ user_inverse[:, users], by_user[users]
+        terms = own.values * products[own.columns, own.rows]
+        return np.bincount(own.columns, terms, own.width).astype(np.float64)
+
+    return sum(parallel_map(of_users, slices(by_user.height, BLOCK)), np.zeros(by_user.width))

@@ -1,0 +1,55 @@
+"""A random walk from a user to items, to their users, and to those users' items."""
+
+import numpy as np
+from pydantic import Field
+
+from recbench.algebra.pruning import largest, neighbors
+from recbench.contract import settings
+from recbench.core.arrays import Floats, ratio
+from recbench.data.interactions import Interactions
+from recbench.models.item_item.base import ItemToItem, pruned_memory
+
+
+class RP3Beta(ItemToItem):
+    """A three-step random walk that holds popular items back (Paudel et al. 2016).
+
+    Item i gives item j the weight d_j^-beta Σ_u (X_uj / Σ_k X_uk)^alpha over the users u of i,
+    where d_j is j's number of users. Each item keeps the `k` largest weights that it gives, scaled
+    to sum to 1, and then the `k` largest that it gets.
+    """
+
+    name = "rp3beta"
+
+    class Settings(settings.Settings):
+        k: int | None = Field(
+            default=None, ge=1, description="Neighbors of each item; unset, it suits the catalog"
+        )
+        alpha: float = Field(
+            default=0.7, ge=0, le=4, description="Higher makes users with long histories count less"
+        )
+        beta: float = Field(default=0.25, ge=0, le=4, description="Higher favors rare items")
+
+    settings: Settings
+
+    def memory(self, data: Interactions) -> int:
+        return pruned_memory(data, self._k(data))
+
+    def learn(self, train: Interactions, rng: np.random.Generator) -> None:
+        liked, k, ranks = self.preferences, self._k(train), train.popularity_ranks
+        shares = liked.scale_rows(_reciprocal(liked.row_sums()))
+        to_items = shares.with_values(shares.values**self.settings.alpha)
+        # The step from an item has the same chance for each user, which scaling the rows cancels.
+        to_users = liked.transposed.with_values(np.ones_like(liked.values))
+        popularity = to_users.counts**self.settings.beta
+        walks = neighbors(
+            to_users, to_items, k, ranks, row_norms=np.ones(liked.width), column_norms=popularity
+        )
+        walks = walks.scale_rows(_reciprocal(walks.row_sums()))
+        self.weights = largest(walks.transposed, k, ranks).transposed
+
+    def _k(self, data: Interactions) -> int:
+        return self.settings.k or int(np.clip(data.n_items // 16, 100, 1000))
+
+
+def _reciprocal(sums: Floats) -> Floats:
+    return ratio(np.ones(1), sums, 0)
