@@ -3,16 +3,18 @@
 import sys
 import time
 from collections.abc import Sequence
+from pathlib import Path
 
 import click
 
 import recbench
 from benchmarks.common import DOCS, Row, read_csv, replace_table
-from benchmarks.peers import figure, tables
-from benchmarks.peers.jobs import DATASETS, JOBS, LARGE_DATASET
+from benchmarks.peers import figure, fixed_splits, tables
+from benchmarks.peers.jobs import DATASETS, JOBS, LIST_DATASETS
 from benchmarks.peers.race import race
 from benchmarks.peers.scoring import BenchmarkError
 from benchmarks.peers.split import Split, Triples, hold_out
+from recbench.data.catalog import data_directory
 
 
 @click.command(context_settings={"show_default": True})
@@ -29,19 +31,29 @@ def main(
     """Time recbench beside other libraries; update peers.csv and the docs' tables and figure.
 
     The first run installs the libraries (7 GB) in benchmarks/.peers, using the Python named by
-    PEER_PYTHON, or else python3.13 or python3.12.
+    PEER_PYTHON, or else python3.13 or python3.12. The list jobs run on ml-1m-anelli and gowalla,
+    if those are in the data directory: docs/performance.md says where to get them.
     """
+    if not any(dataset in JOBS[name].datasets for dataset in datasets for name in jobs):
+        places = (f"{name} runs on {', '.join(JOBS[name].datasets)}" for name in jobs)
+        raise click.UsageError(f"No such job on {', '.join(datasets)}: {'; '.join(places)}.")
     rows, failed = [], False
     for dataset in () if redraw else datasets:
+        chosen = [JOBS[name] for name in jobs if dataset in JOBS[name].datasets]
+        if not chosen:
+            continue
+        if missing := _missing_files(dataset):
+            click.echo(f"{dataset}: skipped, no {missing[0]} (see docs/performance.md)", err=True)
+            continue
         split = _split(dataset, validation)
-        for job in (JOBS[name] for name in jobs):
+        for job in chosen:
             click.echo(f"{dataset} {job.name}: ", err=True, nl=False)
-            if dataset == LARGE_DATASET and not job.peer_scales:
-                click.echo(f"skipped, too large for {job.peer.name}", err=True)
+            if not job.peers_on(dataset):
+                click.echo(f"skipped, too large for {job.too_slow[dataset].name}", err=True)
                 continue
             start = time.monotonic()
             try:
-                rows.append(row := race(job, dataset, split, repeats))
+                rows.append(row := race(job, split, repeats))
             except BenchmarkError as error:
                 click.echo(f"failed: {error}", err=True)
                 failed = True
@@ -56,15 +68,30 @@ def main(
     sys.exit(failed)
 
 
+def _missing_files(dataset: str) -> list[Path]:
+    """Nothing downloads the fixed splits."""
+    needed = fixed_splits.files(dataset, data_directory()) if dataset in LIST_DATASETS else []
+    return [path for path in needed if not path.exists()]
+
+
 def _split(dataset: str, validation: bool) -> Split:
+    if dataset in LIST_DATASETS:
+        split = fixed_splits.read(dataset, data_directory())
+    else:
+        split = _random_split(dataset)
+    if not validation:
+        return split
+    train, test = hold_out(split.train, seed=1)
+    return split._replace(train=train, test=test)
+
+
+def _random_split(dataset: str) -> Split:
     try:
         ratings = recbench.load(dataset)
     except recbench.InputError as error:
         raise click.ClickException(str(error)) from None
     train, test = hold_out(Triples(ratings.users, ratings.items, ratings.values), seed=0)
-    if validation:
-        train, test = hold_out(train, seed=1)
-    return Split(train, test, (ratings.n_users, ratings.n_items), ratings.scale)
+    return Split(train, test, (ratings.n_users, ratings.n_items), ratings.scale, dataset)
 
 
 def _update_docs(rows: Sequence[Row]) -> None:

@@ -53,6 +53,8 @@ LIBMF = Peer("LIBMF", "libmf", "0.9.2")
 CMFREC = Peer("cmfrec", "cmfrec", "3.5.1.post14", ("threadpoolctl",))
 MYFM = Peer("myFM", "myfm", "0.5.0")
 IMPLICIT = Peer("implicit", "implicit", "0.7.3")
+IRSPACK = Peer("irspack", "irspack", "0.5.2")
+SKRECSYS = Peer("skrecsys", "skrecsys", "0.9.0")
 SURPRISE = Peer("Surprise", "scikit-surprise", "1.1.5")
 
 

@@ -1,69 +1,125 @@
-"""The jobs, each with the fastest other library at it and the speedup to reach."""
+"""The jobs, each with the fastest other libraries at it and the speedup to reach."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from typing import Any
 
-from benchmarks.peers import environments as peers
 from benchmarks.peers import scoring, sides
+from benchmarks.peers.environments import (
+    CMFREC,
+    CORNAC,
+    IMPLICIT,
+    IRSPACK,
+    LENSKIT,
+    LIBMF,
+    MYFM,
+    SKRECSYS,
+    SURPRISE,
+    Peer,
+)
 from benchmarks.peers.split import Split
 
 MAIN_DATASET, LARGE_DATASET = "ml-1m", "synthetic-10m"
-DATASETS = (MAIN_DATASET, "ml-100k", LARGE_DATASET)
-RMSE_ALLOWANCE = 0.002
+RATING_DATASETS = (MAIN_DATASET, "ml-100k", LARGE_DATASET)
+ANELLI, GOWALLA = LIST_DATASETS = ("ml-1m-anelli", "gowalla")
+DATASETS = RATING_DATASETS + LIST_DATASETS
+ALLOWANCE = 0.002  # How much worse than the peer's recbench's RMSE or NDCG may be.
 
 
 @dataclass(frozen=True)
 class Job:
-    """`target` and `rmse_goal` hold on the main dataset; elsewhere recbench has to be ahead."""
-
     name: str
     title: str
-    peer: peers.Peer
+    peers: tuple[Peer, ...]
     target: int
     score: Callable[[Any, Split], float | None] = scoring.prediction_rmse
-    rmse_goal: float | None = None
-    peer_scales: bool = True  # Whether the peer finishes the large dataset in a few minutes.
+    rmse_goal: float | None = None  # On the main dataset.
+    datasets: tuple[str, ...] = RATING_DATASETS
+    too_slow: Mapping[str, Peer] = field(default_factory=dict)  # Left out, by dataset.
+
+    def peers_on(self, dataset: str) -> list[Peer]:
+        return [peer for peer in self.peers if peer != self.too_slow.get(dataset)]
+
+    def target_on(self, dataset: str) -> int:
+        """On the other datasets of ratings, recbench only has to be ahead."""
+        return self.target if dataset in (MAIN_DATASET, *LIST_DATASETS) else 1
+
+
+def metric(dataset: str) -> str:
+    return "ndcg" if dataset in LIST_DATASETS else "rmse"
+
+
+def _list_job(
+    name: str, title: str, *peers: Peer, datasets: tuple[str, ...] = LIST_DATASETS, **more: Any
+) -> Job:
+    return Job(name, title, peers, 2, scoring.list_ndcg, datasets=datasets, **more)
 
 
 _JOBS = (
     Job(
         "funk-svd",
         f"Funk SVD, {sides.FUNK_FACTORS} factors × {sides.FUNK_EPOCHS} epochs",
-        peers.LENSKIT,
+        (LENSKIT,),
         target=4,
     ),
     Job(
         "biased-mf",
         f"Biased MF, {sides.SGD_FACTORS} factors × {sides.SGD_EPOCHS} epochs",
-        peers.CORNAC,
+        (CORNAC,),
         target=2,
     ),
-    Job("time-to-rmse", "Quickest fit for RMSE 0.845 on ML-1M", peers.LIBMF, 2, rmse_goal=0.845),
-    Job("als", f"ALS, {sides.ALS_FACTORS} factors × {sides.ALS_SWEEPS} sweeps", peers.CMFREC, 2),
-    Job("item-knn", f"Item k-NN, k {sides.NEIGHBORS}, fit and predict", peers.LENSKIT, 10),
+    Job("time-to-rmse", "Quickest fit for RMSE 0.845 on ML-1M", (LIBMF,), 2, rmse_goal=0.845),
+    Job("als", f"ALS, {sides.ALS_FACTORS} factors × {sides.ALS_SWEEPS} sweeps", (CMFREC,), 2),
+    Job("item-knn", f"Item k-NN, k {sides.NEIGHBORS}, fit and predict", (LENSKIT,), 10),
     Job(
         "user-knn",
         f"User k-NN, k {sides.NEIGHBORS}, fit and predict",
-        peers.LENSKIT,
+        (LENSKIT,),
         target=10,
-        peer_scales=False,
+        too_slow={LARGE_DATASET: LENSKIT},
     ),
     Job(
         "bayesian-mf",
         f"Bayesian MF, {sides.GIBBS_FACTORS} factors × {sides.GIBBS_SWEEPS} sweeps",
-        peers.MYFM,
+        (MYFM,),
         target=20,
-        peer_scales=False,
+        too_slow={LARGE_DATASET: MYFM},
     ),
-    Job("top-10", "Top 10 unseen items for all users", peers.IMPLICIT, 2, scoring.check_lists),
+    Job("top-10", "Top 10 unseen items for all users", (IMPLICIT,), 2, scoring.check_lists),
     Job(
         "whole-process",
         f"File to {sides.FOLDS}-fold scores, MF and k-NN",
-        peers.SURPRISE,
+        (SURPRISE,),
         target=20,
         score=scoring.mean_fold_rmse,
-        peer_scales=False,
+        too_slow={LARGE_DATASET: SURPRISE},
+    ),
+    _list_job("ease", "EASE", IRSPACK, SKRECSYS, datasets=(ANELLI,)),
+    *(
+        _list_job(
+            f"ials-{factors}",
+            f"iALS, {factors} factors × {sides.IALS_EPOCHS} epochs",
+            IRSPACK,
+            IMPLICIT,
+        )
+        for factors in (64, 256)
+    ),
+    _list_job("rp3beta", "RP3beta", IRSPACK, SKRECSYS, too_slow={GOWALLA: IRSPACK}),
+    _list_job(
+        "cosine-knn",
+        f"Cosine k-NN, k {sides.COSINE_NEIGHBORS}",
+        IRSPACK,
+        IMPLICIT,
+        SKRECSYS,
+    ),
+    # skrecsys's SLIM takes over ten times as long.
+    _list_job("slim", "SLIM", IRSPACK, datasets=(ANELLI,)),
+    _list_job(
+        "bpr",
+        f"BPR, {sides.BPR_FACTORS} factors × {sides.BPR_EPOCHS} epochs",
+        IMPLICIT,
+        SKRECSYS,
+        datasets=(ANELLI,),
     ),
 )
 JOBS = {job.name: job for job in _JOBS}

@@ -1,10 +1,10 @@
-"""Running a job's two sides in turn, each in a process of its own."""
+"""Running a job's sides in turn, each in a process of its own."""
 
 import os
 import subprocess
 import sys
 import time
-from contextlib import closing
+from contextlib import ExitStack, closing
 from pathlib import Path
 from statistics import median
 from tempfile import TemporaryDirectory
@@ -12,7 +12,7 @@ from tempfile import TemporaryDirectory
 import numpy as np
 
 from benchmarks.common import ROOT, Row, describe_machine
-from benchmarks.peers.jobs import MAIN_DATASET, Job
+from benchmarks.peers.jobs import Job, metric
 from benchmarks.peers.scoring import BenchmarkError
 from benchmarks.peers.sides import THREADS
 from benchmarks.peers.split import Split
@@ -24,6 +24,7 @@ THREAD_VARIABLES = (
     "MKL_NUM_THREADS",
     "VECLIB_MAXIMUM_THREADS",
     "LK_NUM_THREADS",
+    "RAYON_NUM_THREADS",
 )
 
 
@@ -60,7 +61,7 @@ class Contestant:
         except BenchmarkError as error:
             raise BenchmarkError(f"{self.side}: {error}") from None
 
-    def rmse(self) -> str:
+    def score(self) -> str:
         return "" if None in self.scores else f"{median(self.scores):.4f}"
 
     def close(self) -> None:
@@ -74,30 +75,40 @@ class Contestant:
         raise BenchmarkError(f"{self.side} exited with {status}:\n{self.log.read_text()[-2000:]}")
 
 
-def race(job: Job, dataset: str, split: Split, repeats: int) -> Row:
-    """A row of `peers.csv`: the medians of alternating runs."""
-    peer_python = job.peer.install()
-    with TemporaryDirectory() as folder:
+def race(job: Job, split: Split, repeats: int) -> Row:
+    """A row of `peers.csv`: the medians of alternating runs, against the fastest peer."""
+    peers = job.peers_on(split.dataset)
+    pythons = {"recbench": Path(sys.executable)} | {peer.side: peer.install() for peer in peers}
+    with TemporaryDirectory() as folder, ExitStack() as workers:
         split.save(path := Path(folder, "split.npz"))
-        with (
-            closing(Contestant(Path(sys.executable), "recbench", job, path)) as ours,
-            closing(Contestant(peer_python, job.peer.side, job, path)) as peer,
-        ):
-            for contestant in [ours, peer] * repeats:
-                if contestant.spent < ENOUGH_SECONDS:
-                    contestant.run(split)
+        contestants = {
+            side: workers.enter_context(closing(Contestant(python, side, job, path)))
+            for side, python in pythons.items()
+        }
+        for contestant in [*contestants.values()] * repeats:
+            if contestant.spent < ENOUGH_SECONDS:
+                contestant.run(split)
+    seconds = {side: median(contestant.seconds) for side, contestant in contestants.items()}
+    fastest, *others = sorted(peers, key=lambda peer: seconds[peer.side])
+    ours, theirs = contestants["recbench"], contestants[fastest.side]
+    measure = metric(split.dataset)
     return {
-        "dataset": dataset,
+        "dataset": split.dataset,
         "job": job.name,
-        "peer": job.peer.name,
-        "peer_version": job.peer.version,
-        "peer_seconds": f"{median(peer.seconds):.4g}",
-        "recbench_seconds": f"{median(ours.seconds):.4g}",
-        "peer_rmse": peer.rmse(),
-        "recbench_rmse": ours.rmse(),
-        "ratio": f"{median(peer.seconds) / median(ours.seconds):.2f}",
-        "target": job.target if dataset == MAIN_DATASET else 1,
-        "peer_runs": len(peer.seconds),
+        "peer": fastest.name,
+        "peer_version": fastest.version,
+        "peer_seconds": f"{seconds[fastest.side]:.4g}",
+        "recbench_seconds": f"{seconds['recbench']:.4g}",
+        f"peer_{measure}": theirs.score(),
+        f"recbench_{measure}": ours.score(),
+        "ratio": f"{seconds[fastest.side] / seconds['recbench']:.2f}",
+        "target": job.target_on(split.dataset),
+        "peer_runs": len(theirs.seconds),
         "recbench_runs": len(ours.seconds),
         "machine": describe_machine(),
+        "other_peers": "; ".join(
+            f"{peer.name} {peer.version}: {seconds[peer.side]:.3g} s, "
+            f"{contestants[peer.side].score()}"
+            for peer in others
+        ),
     }

@@ -31,16 +31,17 @@ class Split(NamedTuple):
     test: Triples
     shape: tuple[int, int]
     scale: tuple[float, float]
+    dataset: str
 
     def save(self, path: Path) -> None:
-        np.savez(path, *self.train, *self.test, self.shape, self.scale)
+        np.savez(path, *self.train, *self.test, self.shape, self.scale, self.dataset)
 
     @classmethod
     def load(cls, path: Path) -> "Split":
         with np.load(path) as file:
-            *columns, shape, scale = file.values()
+            *columns, shape, scale, dataset = file.values()
         train, test = Triples(*columns[:3]), Triples(*columns[3:])
-        return cls(train, test, tuple(shape.tolist()), tuple(scale.tolist()))
+        return cls(train, test, tuple(shape.tolist()), tuple(scale.tolist()), dataset.item())
 
     @contextmanager
     def as_file(self) -> Iterator[Path]:
@@ -57,7 +58,7 @@ class Split(NamedTuple):
             part.select((part.users < users) & (part.items < items))
             for part in (self.train, self.test)
         )
-        return Split(train, test, (users, items), self.scale)
+        return self._replace(train=train, test=test, shape=(users, items))
 
 
 def hold_out(ratings: Triples, seed: int) -> tuple[Triples, Triples]:

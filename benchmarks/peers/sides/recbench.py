@@ -3,15 +3,22 @@
 import csv
 import subprocess
 import sys
+from copy import deepcopy
+from functools import partial
 from pathlib import Path
 
 import numpy as np
 import yaml
+from threadpoolctl import threadpool_limits
 
 import recbench
 from benchmarks.peers import sides
 from benchmarks.peers.clock import Clock
+from benchmarks.peers.scoring import BenchmarkError
 from benchmarks.peers.split import Floats, Indices, Split
+from recbench.core.table import Table
+from recbench.data.ids import Ids
+from recbench.data.interactions import Interactions
 
 SGD = {
     "factors": sides.SGD_FACTORS,
@@ -22,6 +29,8 @@ SGD = {
 # Chosen on ML-1M's validation cut, to be at least as accurate there as LIBMF's settings.
 QUICK = {"factors": 48, "epochs": 8, "learning_rate": 0.07, "decay": 0.7, "regularization": 0.03}
 KNN = {"k": sides.NEIGHBORS, "similarity": "centered-cosine", "aggregation": "deviation"}
+
+_compared_shapes: set[tuple[int, int]] = set()  # A worker has one job: its warm-up and its split.
 
 
 def funk_svd(split: Split, clock: Clock) -> Floats:
@@ -60,9 +69,7 @@ def top_10(split: Split, clock: Clock) -> Indices:
     model = recbench.ALS(factors=sides.LIST_FACTORS, epochs=sides.LIST_SWEEPS).fit(_ratings(split))
     with recbench.threads(sides.THREADS), clock:
         found = model.recommend(n=sides.LIST_LENGTH)
-    lists = np.full((split.shape[0], sides.LIST_LENGTH), -1)
-    lists[found.user.astype(int), found.rank - 1] = found.item.astype(int)
-    return lists
+    return _as_indices(found, split, sides.LIST_LENGTH)
 
 
 def whole_process(split: Split, clock: Clock) -> list[float]:
@@ -82,6 +89,43 @@ def whole_process(split: Split, clock: Clock) -> list[float]:
     return [float(row["value"]) for row in csv.DictReader(metrics) if row["metric"] == "rmse"]
 
 
+def ease(split: Split, clock: Clock) -> Indices:
+    return _time_lists(recbench.EASE(regularization=sides.EASE_REGULARIZATION), split, clock)
+
+
+def _ials(factors: int, split: Split, clock: Clock) -> Indices:
+    loss = sides.IALS_LOSSES[split.dataset]
+    model = recbench.IALS(factors=factors, epochs=sides.IALS_EPOCHS, **loss._asdict())
+    return _time_lists(model, split, clock)
+
+
+ials_64, ials_256 = partial(_ials, 64), partial(_ials, 256)
+
+
+def rp3beta(split: Split, clock: Clock) -> Indices:
+    walk = sides.RP3BETA_WALKS[split.dataset]
+    return _time_lists(recbench.RP3Beta(**walk._asdict()), split, clock)
+
+
+def cosine_knn(split: Split, clock: Clock) -> Indices:
+    model = recbench.ListKNN(k=sides.COSINE_NEIGHBORS, shrinkage=0, asymmetry=0.5, weighting="none")
+    return _time_lists(model, split, clock)
+
+
+def slim(split: Split, clock: Clock) -> Indices:
+    model = recbench.SLIM(
+        k=sides.SLIM_NEIGHBORS,
+        regularization=sides.SLIM_REGULARIZATION,
+        l1_share=sides.SLIM_L1_SHARE,
+    )
+    return _time_lists(model, split, clock)
+
+
+def bpr(split: Split, clock: Clock) -> Indices:
+    model = recbench.BPR(factors=sides.BPR_FACTORS, epochs=sides.BPR_EPOCHS)
+    return _time_lists(model, split, clock)
+
+
 def _ratings(split: Split) -> recbench.Ratings:
     return recbench.Ratings.from_arrays(*split.train, scale=split.scale)
 
@@ -97,3 +141,29 @@ def _time_fit_and_predict(model: recbench.Model, split: Split, clock: Clock) -> 
     ratings = _ratings(split)
     with recbench.threads(sides.THREADS), clock:
         return model.fit(ratings).predict(split.test.users, split.test.items)
+
+
+def _interactions(split: Split) -> Interactions:
+    users, items, _ = split.train
+    user_ids, item_ids = (Ids(map(str, range(count))) for count in split.shape)
+    return Interactions(users.astype(np.int32), items.astype(np.int32), user_ids, item_ids)
+
+
+def _time_lists(model: recbench.Model, split: Split, clock: Clock) -> Indices:
+    """Fit and list for all users. The first time, also check that one thread gives the same."""
+    data, length, twin = _interactions(split), sides.LIST_LENGTHS[split.dataset], deepcopy(model)
+    with recbench.threads(sides.THREADS), clock:
+        found = model.fit(data).recommend(n=length)
+    if split.shape not in _compared_shapes:
+        _compared_shapes.add(split.shape)
+        with recbench.threads(1), threadpool_limits(1):
+            alone = twin.fit(_interactions(split)).recommend(n=length)
+        if (found.item != alone.item).any() or (found.score != alone.score).any():
+            raise BenchmarkError(f"the lists differ between 1 and {sides.THREADS} threads")
+    return _as_indices(found, split, length)
+
+
+def _as_indices(found: Table, split: Split, length: int) -> Indices:
+    lists = np.full((split.shape[0], length), -1)
+    lists[found.user.astype(int), found.rank - 1] = found.item.astype(int)
+    return lists
