@@ -13,7 +13,7 @@ from recbench.core.errors import FitError
 from recbench.core.threads import parallel_map
 from recbench.kernels import loops
 
-BLOCK = 256
+BLOCK = 192
 WIDEST = 2048
 
 

@@ -1,5 +1,7 @@
 """A sparse matrix in single precision, with the few products that list models are made of."""
 
+import math
+from collections.abc import Sequence
 from dataclasses import replace
 from functools import cached_property
 from typing import Any
@@ -7,9 +9,22 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from recbench.core.arrays import Floats, Indices, Mask, Offsets, Singles, aligned_empty, offsets
+from recbench.core.arrays import (
+    Floats,
+    Indices,
+    Mask,
+    Offsets,
+    Singles,
+    aligned_empty,
+    blocks,
+    offsets,
+    slices,
+)
+from recbench.core.threads import budget, parallel_map
 from recbench.kernels import loops
 from recbench.kernels.arguments import CompressedRows
+
+ENTRIES_PER_BAND = 2**17
 
 
 class SparseMatrix(CompressedRows):
@@ -24,13 +39,13 @@ class SparseMatrix(CompressedRows):
         return cls(starts, (places % width).astype(np.int32), flat[places], width)
 
     @classmethod
-    def stacked(cls, parts: "list[SparseMatrix]") -> "SparseMatrix":
-        """One matrix below another."""
-        counts, columns, values = (
-            np.concatenate([getattr(part, name) for part in parts])
-            for name in ("counts", "columns", "values")
-        )
-        return cls(offsets(counts), columns, values, parts[0].width)
+    def of_ones(cls, starts: Offsets, columns: Indices, width: int) -> "SparseMatrix":
+        return cls(starts, columns, np.ones(len(columns), dtype=np.float32), width)
+
+    @classmethod
+    def identity(cls, items: Indices, width: int) -> "SparseMatrix":
+        """These rows of the identity matrix."""
+        return cls.of_ones(np.arange(len(items) + 1), items, width)
 
     @property
     def height(self) -> int:
@@ -48,11 +63,7 @@ class SparseMatrix(CompressedRows):
 
     @cached_property
     def transposed(self) -> "SparseMatrix":
-        counts = np.zeros(self.width, dtype=np.int64)
-        loops.count_groups(self.columns, counts)
-        room = np.empty_like(self.columns), np.empty_like(self.values)
-        loops.transpose(self, other := SparseMatrix(offsets(counts), *room, self.height))
-        return other
+        return transpose([self[rows] for rows in blocks(self.starts, ENTRIES_PER_BAND)] or [self])
 
     def __getitem__(self, rows: slice | Indices) -> "SparseMatrix":
         """Some of the rows. A slice of them shares this matrix's entries."""
@@ -99,3 +110,28 @@ class SparseMatrix(CompressedRows):
         """Only some of the entries."""
         starts = self.starts - np.searchsorted(np.flatnonzero(~keep), self.starts)
         return SparseMatrix(starts, self.columns[keep], self.values[keep], self.width)
+
+
+def transpose(bands: Sequence[SparseMatrix]) -> SparseMatrix:
+    """The transpose of a matrix that is given as bands of rows, one below another."""
+    firsts = offsets(np.array([band.height for band in bands]))
+    shares = slices(len(bands), math.ceil(len(bands) / budget.size))
+
+    def count(share: slice) -> Offsets:
+        counts = np.zeros(bands[0].width, dtype=np.int64)
+        for band in bands[share]:
+            loops.count_groups(band.columns, counts)
+        return counts
+
+    # Within a column, each thread's entries have their places after those of the one before it.
+    ends = np.cumsum(counts := np.array(parallel_map(count, shares)), axis=0)
+    starts = offsets(ends[-1])
+    rows, values = np.empty(starts[-1], dtype=np.int32), np.empty(starts[-1], dtype=np.float32)
+
+    def move(work: tuple[slice, Offsets]) -> None:
+        share, free = work
+        for band, first in zip(bands[share], firsts[share], strict=True):
+            loops.transpose(band, first, free, rows, values)
+
+    parallel_map(move, zip(shares, starts[:-1] + ends - counts, strict=True))
+    return SparseMatrix(starts, rows, values, int(firsts[-1]))

@@ -8,6 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 from numpy.typing import ArrayLike
 
+from recbench.algebra.sparse import SparseMatrix
 from recbench.core.arrays import Indices, Reals, indices, slices
 from recbench.core.errors import FitError
 from recbench.core.threads import parallel_map
@@ -40,6 +41,13 @@ class Scorer(ABC):
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
         """How many of `n_users`, and of the items, suit a tile of about `cells`. None if any do."""
+        return None
+
+    def as_product(self, users: Indices) -> tuple[SparseMatrix, SparseMatrix] | None:
+        """If these users' scores are a product of sparse, positive matrices, the two of them.
+
+        Lists then take no time for the items that score 0.
+        """
         return None
 
 
@@ -75,6 +83,9 @@ class Checked(Wrapper):
 
     def adjust(self, tile: Reals, users: Indices, items: slice) -> Reals:
         return _checked(tile, (self.n_steps, len(users), len(indices(items))), "the scorer")
+
+    def as_product(self, users: Indices) -> tuple[SparseMatrix, SparseMatrix] | None:
+        return self.inner.as_product(users)
 
 
 class PairScorer(Scorer):
@@ -129,6 +140,17 @@ class RowScorer(Scorer):
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape:
         return whole_rows(self._n_items, max(cells, self._fewest * self._n_items))
+
+
+class SparseScorer(RowScorer):
+    """The product of a row per user and a column per item, whose entries are all positive."""
+
+    def __init__(self, left: SparseMatrix, right: SparseMatrix) -> None:
+        super().__init__(lambda users: left[users] @ right, right.width)
+        self._left, self._right = left, right
+
+    def as_product(self, users: Indices) -> tuple[SparseMatrix, SparseMatrix]:
+        return self._left[users], self._right
 
 
 def whole_rows(n_items: int, cells: int) -> TileShape:

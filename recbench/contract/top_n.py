@@ -1,11 +1,13 @@
 """Ranking the whole catalog for many users, a tile at a time, in bounded memory."""
 
 import threading
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from itertools import product
 
 import numpy as np
 
+from recbench.algebra.pruning import largest_products, product_bands
+from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.scorers import TILE_CELLS, Scorer, TileShape, whole_rows
 from recbench.core.arrays import Floats, Indices, Offsets, slices
 from recbench.core.threads import parallel_map
@@ -13,6 +15,7 @@ from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 
 NO_ITEM = np.iinfo(np.int32).max
+PLACES_PER_PIECE = 2**15
 WIDEST_TILE = 4096
 """A tile must be tall too, for a matrix product to reuse the items' side."""
 
@@ -39,7 +42,26 @@ def best_unseen(
     shape = n_steps, len(users), (length := min(n, seen.n_items))
     covered = np.zeros(shape[:2], dtype=np.int64)
     best = TopN(np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), covered)
-    height, width = tiling(scorer, n_steps, len(users), seen.n_items)
+    by_rank = np.full(len(ranks) + 1, NO_ITEM, dtype=np.int32)
+    by_rank[ranks] = np.arange(len(ranks))
+    if sides := scorer.as_product(users):
+        _offer_product(best, *sides, seen, users, ranks, by_rank[:-1])
+    else:
+        _offer_tiles(best, scorer, seen, users, ranks)
+    scores, items = best.scores.reshape(-1, length), best.items.reshape(-1, length)
+
+    def finish(rows: slice) -> None:
+        loops.sort_heaps(scores[rows], items[rows])
+        items[rows] = by_rank.take(items[rows], mode="clip")
+
+    parallel_map(finish, slices(len(items), max(1, PLACES_PER_PIECE // length)))
+    return best
+
+
+def _offer_tiles(
+    best: TopN, scorer: Scorer, seen: Interactions, users: Indices, ranks: Indices
+) -> None:
+    height, width = tiling(scorer, len(best.items), len(users), seen.n_items)
     bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
     turns = {rows.start: threading.Lock() for rows in bands}
@@ -54,7 +76,23 @@ def best_unseen(
                 loops.keep_best(scores, users[rows], columns.start, *known, *heaps)
 
     parallel_map(offer, product(slices(seen.n_items, width), bands))
-    loops.sort_heaps(best.scores.reshape(-1, length), best.items.reshape(-1, length))
-    by_rank = np.full(len(ranks) + 1, NO_ITEM, dtype=np.int32)
-    by_rank[ranks] = np.arange(len(ranks))
-    return replace(best, items=by_rank.take(best.items, mode="clip"))
+
+
+def _offer_product(
+    best: TopN,
+    left: SparseMatrix,
+    right: SparseMatrix,
+    seen: Interactions,
+    users: Indices,
+    ranks: Indices,
+    by_rank: Indices,
+) -> None:
+    history = SparseMatrix.of_ones(seen.starts, seen.items, seen.n_items)
+    best.covered[0] = seen.n_items - seen.user_counts[users]
+
+    def offer(rows: slice) -> None:
+        known, heaps = history[users[rows]], (best.scores[0, rows], best.items[0, rows])
+        short = largest_products(left[rows], right, best.items.shape[2], ranks, known)
+        loops.fill_heaps(short, known, ranks, by_rank, np.full_like(ranks, -1), *heaps)
+
+    parallel_map(offer, product_bands(left, right))

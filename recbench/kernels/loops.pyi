@@ -153,7 +153,9 @@ def keep_best(
 def sort_heaps(scores: Floats, items: Indices) -> None: ...
 def multiply_sparse(left: CompressedRows, right: CompressedRows, products: Singles) -> None: ...
 def multiply_dense(left: CompressedRows, right: Singles, products: Singles) -> None: ...
-def transpose(matrix: CompressedRows, transposed: CompressedRows) -> None: ...
+def transpose(
+    band: CompressedRows, first_row: int, free: Offsets, rows: Indices, values: Singles
+) -> None: ...
 def keep_largest(
     matrix: CompressedRows,
     k: int,
@@ -163,12 +165,12 @@ def keep_largest(
     columns: Indices,
     values: Singles,
 ) -> None: ...
-def keep_neighbors(
+def keep_largest_products(
     left: CompressedRows,
     right: CompressedRows,
-    first: int,
-    row_norms: Singles,
-    column_norms: Singles,
+    excluded: CompressedRows,
+    row_norms: Singles | None,
+    column_norms: Singles | None,
     shrinkage: float,
     k: int,
     ranks: Indices,
@@ -181,7 +183,7 @@ def keep_neighbors(
 def fit_elastic_nets(
     features: CompressedRows,
     squares: Singles,
-    order: Indices,
+    orders: Indices,
     first: int,
     l1: float,
     l2: float,
@@ -212,4 +214,13 @@ def rank_triples(
     rate: float,
     regularization: float,
     learn_items: bool,
+) -> None: ...
+def fill_heaps(
+    shortlists: CompressedRows,
+    seen: CompressedRows,
+    ranks: Indices,
+    by_rank: Indices,
+    taken_by: Indices,
+    best_scores: Floats,
+    best_items: Indices,
 ) -> None: ...

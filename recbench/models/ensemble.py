@@ -16,6 +16,7 @@ from recbench.core.arrays import Floats, Indices, ratio
 from recbench.core.errors import SettingError
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
+from recbench.data.ids import UNKNOWN
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.models import registry
@@ -100,7 +101,7 @@ class Ensemble(Model):
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         if self.ranks_only:
-            return np.zeros(len(users))
+            return np.where(items == UNKNOWN, np.nan, 0)
         scores: Floats = MeanScorer(self.members, self._weights).pairs(Pairs(users, items))[0]
         return scores
 

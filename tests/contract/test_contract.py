@@ -33,7 +33,8 @@ VARIANTS = [
 ]
 PIECE_SIZES = {
     "algebra.inverse.BLOCK": 8,
-    "algebra.pruning.SMALLEST_PIECE": 1,
+    "algebra.pruning.SMALLEST_BAND": 1,
+    "algebra.sparse.ENTRIES_PER_BAND": 50,
     "algebra.subspace.COLUMNS_AT_ONCE": 4,
     "algebra.tall.WORK_PER_PIECE": 1,
     "models.embeddings.bpr.TRIPLES_AT_ONCE": 100,
@@ -110,8 +111,10 @@ def test_unknown_ids_are_like_ids_without_ratings(new, ratings):
     unknown = model.predict(["nobody", "5", "nobody"], ["5", "nothing", "nothing"])
     if isinstance(model, FactorModel):
         assert ((unknown > 1) & (unknown < 5)).all()
-    # Features and clusters need no ratings, and BPR learns that an unrated item is unwanted.
-    if model.name not in ("regression", "clusters", "bpr"):
+    if model.name == "bpr" or getattr(model, "ranks_only", False):
+        # These have an opinion of an item that nobody chose, and none of one they never met.
+        assert_allclose(unknown, [model.predict(0, 5)[0], np.nan, np.nan], atol=1e-6)
+    elif model.name not in ("regression", "clusters"):  # features and clusters need no ratings
         assert_allclose(unknown, model.predict([0, 5, 0], [5, 0, 0]), atol=1e-6)
     if predicts_ratings(model):
         assert not np.isnan(new(fallback="baseline").fit(ratings).predict("nobody", "5")).any()

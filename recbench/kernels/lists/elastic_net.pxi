@@ -43,15 +43,15 @@ cdef inline float descend(Sparse features, index feature, float square, float l1
     return largest
 
 
-def fit_elastic_nets(features, const float[::1] squares, const int32_t[::1] order, index first,
-                     float l1, float l2, index sweeps, float tolerance,
+def fit_elastic_nets(features, const float[::1] squares, const int32_t[:, ::1] orders,
+                     index first, float l1, float l2, index sweeps, float tolerance,
                      float[:, ::1] residuals, float[:, ::1] weights):
     """For each target y, the w >= 0 of least |y - Xw|^2 / 2 + l1 |w|_1 + l2 |w|^2 / 2.
 
-    `features` is X transposed, of which the rows in `order` are used, and `squares` has each row's
-    sum of squares. The targets are the rows from `first` on, and none may explain itself. They are
-    the columns of `residuals` at the start, when `weights` are zero. The sweeps end once no weight
-    changes by more than `tolerance` of the largest change in the first sweep.
+    `features` is X transposed, and `squares` has each row's sum of squares. The sweeps take its
+    rows in each of the `orders` in turn. The targets are the rows from `first` on, and none may
+    explain itself. They are the columns of `residuals` at the start, when `weights` are zero. The
+    sweeps end once no weight changes by more than `tolerance` of the first sweep's largest change.
     """
     cdef Sparse x = view_of(features)
     cdef index sweep, n, feature
@@ -59,8 +59,8 @@ def fit_elastic_nets(features, const float[::1] squares, const int32_t[::1] orde
     with nogil:
         for sweep in range(sweeps):
             change = 0
-            for n in range(order.shape[0]):
-                feature = order[n]
+            for n in range(orders.shape[1]):
+                feature = orders[sweep % orders.shape[0], n]
                 change = max(change, descend(x, feature, squares[feature], l1, l2, feature - first,
                                              &weights[feature, 0], &residuals[0, 0]))
             if sweep == 0:

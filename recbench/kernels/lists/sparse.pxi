@@ -95,16 +95,16 @@ def multiply_dense(left, const float[:, :] right, float[:, ::1] products):
                     products[row, j] += a.values[n] * right[a.columns[n], j]
 
 
-def transpose(matrix, transposed):
-    """Fill in the columns and values of `transposed`, whose starts are already right."""
-    cdef Sparse a = view_of(matrix)
-    cdef int64_t[::1] free = transposed.starts.copy()
-    cdef int32_t[::1] rows = transposed.columns
-    cdef float[::1] values = transposed.values
-    cdef index row, n, place
+def transpose(band, int32_t first_row, int64_t[::1] free, int32_t[::1] rows, float[::1] values):
+    """Move each entry of some rows of a matrix to the next `free` place of its column."""
+    cdef Sparse a = view_of(band)
+    cdef index row, n, place, last = a.starts[a.height] - 1
     with nogil:
         for row in range(a.height):
             for n in range(a.starts[row], a.starts[row + 1]):
+                place = free[a.columns[min(n + 16, last)]]
+                prefetch(&rows[place])
+                prefetch(&values[place])
                 place = free[a.columns[n]]
                 free[a.columns[n]] += 1
-                rows[place], values[place] = row, a.values[n]
+                rows[place], values[place] = first_row + row, a.values[n]

@@ -18,8 +18,9 @@ from recbench.models.settings import Epochs, Factors
 
 KEPT_ABOVE = 0.42
 """The default penalty, as a share of the singular values that chance would give."""
-STEPS_PER_EPOCH = 2
-MOST_STEPS, TOLERANCE = 200, 1e-4
+ROUGH, EXACT = 0.25, 1e-4
+"""The share of its residual that a solve may leave: within an epoch, and to serve a user."""
+MOST_STEPS = 200
 PRODUCTS_PER_PIECE = 2**22
 
 
@@ -54,9 +55,9 @@ class IALS(EmbeddingModel):
         items[:, :size] = rng.standard_normal((train.n_items, size), np.float32) * 0.1 / size**0.5
         squares, items, users = _turned(items, users, size)
         for _ in range(self.settings.epochs):
-            self._improve(users, by_user, items, squares, STEPS_PER_EPOCH)
+            self._improve(users, by_user, items, squares, ROUGH)
             squares, users, items = _turned(users, items, size)
-            self._improve(items, by_user.transposed, users, squares, STEPS_PER_EPOCH)
+            self._improve(items, by_user.transposed, users, squares, ROUGH)
             squares, items, users = _turned(items, users, size)
             self.item_factors, self.squares = items, squares
             yield
@@ -64,7 +65,7 @@ class IALS(EmbeddingModel):
     def user_vectors(self, users: Indices) -> Singles:
         """Solved when they are asked for, so a newcomer is served exactly as a known user is."""
         vectors = padded_zeros(len(users), self.settings.factors)
-        self._improve(vectors, self.preferences[users], self.item_factors, self.squares, MOST_STEPS)
+        self._improve(vectors, self.preferences[users], self.item_factors, self.squares, EXACT)
         return vectors
 
     def parts(self, user: int, item: int) -> list[Row]:
@@ -86,7 +87,12 @@ class IALS(EmbeddingModel):
         self.regularization = chosen.regularization or KEPT_ABOVE * self.noise / typical
 
     def _improve(
-        self, vectors: Singles, rows: SparseMatrix, others: Singles, squares: Floats, steps: int
+        self,
+        vectors: Singles,
+        rows: SparseMatrix,
+        others: Singles,
+        squares: Floats,
+        tolerance: float,
     ) -> None:
         """Move each row's vector toward the best that it can be, given the other side's."""
         shared, spread = (
@@ -97,7 +103,8 @@ class IALS(EmbeddingModel):
 
         def solve(part: slice) -> None:
             system = rows[part], others, shared, penalties[part], spread
-            loops.solve_conjugate(*system, steps, TOLERANCE, padded_zeros(5, width), vectors[part])
+            scratch = padded_zeros(5, width)
+            loops.solve_conjugate(*system, MOST_STEPS, tolerance, scratch, vectors[part])
 
         work = rows.starts + 4 * np.arange(len(rows.starts))
         parallel_map(solve, blocks(work, max(1, PRODUCTS_PER_PIECE // width)))

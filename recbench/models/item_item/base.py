@@ -4,7 +4,7 @@ import numpy as np
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.recommender import Closeness, Side
-from recbench.contract.scorers import TILE_CELLS, RowScorer, Scorer, Steps
+from recbench.contract.scorers import TILE_CELLS, RowScorer, Scorer, SparseScorer, Steps
 from recbench.core.arrays import Indices, Singles, ratio, slices
 from recbench.core.table import Row
 from recbench.data.interactions import Interactions
@@ -26,7 +26,7 @@ class ItemToItem(PreferenceModel):
     @property
     def users_at_once(self) -> int:
         """The fewest rows that `spread` is fast on."""
-        return 1 if isinstance(self.weights, SparseMatrix) else 512
+        return int(np.clip(2**24 // self.train.n_items, 64, 1024))
 
     @property
     def usual_penalty(self) -> float:
@@ -35,6 +35,8 @@ class ItemToItem(PreferenceModel):
 
     def make_scorer(self, steps: Steps) -> Scorer:
         preferences, n_items = self.preferences, self.train.n_items
+        if isinstance(weights := getattr(self, "weights", None), SparseMatrix):
+            return SparseScorer(preferences, weights)
         return RowScorer(lambda users: self.spread(preferences[users]), n_items, self.users_at_once)
 
     def closeness(self, side: Side, index: int) -> Closeness:
@@ -50,14 +52,13 @@ class ItemToItem(PreferenceModel):
     def parts(self, user: int, item: int) -> list[Row]:
         liked = self.preferences[user : user + 1]
         weights = np.zeros(len(liked.columns))
-        for part in slices(len(weights), max(self.users_at_once, TILE_CELLS // liked.width)):
+        for part in slices(len(weights), max(1, 16 * TILE_CELLS // liked.width)):
             weights[part] = self._weights_from(liked.columns[part])[:, item]
         return self.history_parts(liked, weights)
 
     def _weights_from(self, items: Indices) -> Singles:
         """These rows of W."""
-        starts, ones = np.arange(len(items) + 1), np.ones(len(items), dtype=np.float32)
-        return self.spread(SparseMatrix(starts, items, ones, self.train.n_items))
+        return self.spread(SparseMatrix.identity(items, self.train.n_items))
 
 
 def pruned_memory(data: Interactions, k: int) -> int:

@@ -6,7 +6,7 @@ import numpy as np
 from pydantic import Field
 
 from recbench.algebra.pruning import neighbors
-from recbench.algebra.sparse import SparseMatrix
+from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
@@ -53,7 +53,7 @@ class ListKNN(ItemToItem):
             column_norms=squares**asymmetry,
             shrinkage=self.settings.shrinkage,
         )
-        self.weights = by_target.transposed
+        self.weights = transpose(by_target)
 
     def _weighted(self, matrix: SparseMatrix) -> SparseMatrix:
         """As in text search, with an item as the document and its users as the words."""

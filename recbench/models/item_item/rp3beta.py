@@ -1,11 +1,15 @@
 """A random walk from a user to items, to their users, and to those users' items."""
 
+from functools import partial
+
 import numpy as np
 from pydantic import Field
 
-from recbench.algebra.pruning import largest, neighbors
+from recbench.algebra.pruning import bands_of, largest, neighbors
+from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
-from recbench.core.arrays import Floats, ratio
+from recbench.core.arrays import ratio
+from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
 
@@ -36,7 +40,7 @@ class RP3Beta(ItemToItem):
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         liked, k, ranks = self.preferences, self._k(train), train.popularity_ranks
-        shares = liked.scale_rows(_reciprocal(liked.row_sums()))
+        shares = _summing_to_one(liked)
         to_items = shares.with_values(shares.values**self.settings.alpha)
         # The step from an item has the same chance for each user, which scaling the rows cancels.
         to_users = liked.transposed.with_values(np.ones_like(liked.values))
@@ -44,12 +48,15 @@ class RP3Beta(ItemToItem):
         walks = neighbors(
             to_users, to_items, k, ranks, row_norms=np.ones(liked.width), column_norms=popularity
         )
-        walks = walks.scale_rows(_reciprocal(walks.row_sums()))
-        self.weights = largest(walks.transposed, k, ranks).transposed
+        by_target = transpose(parallel_map(_summing_to_one, walks))
+        bands = [by_target[rows] for rows in bands_of(by_target.counts)]
+        del walks, by_target  # each copy of the weights is large
+        bands = parallel_map(partial(largest, k=k, ranks=ranks), bands)
+        self.weights = transpose(bands)
 
     def _k(self, data: Interactions) -> int:
         return self.settings.k or int(np.clip(data.n_items // 16, 100, 1000))
 
 
-def _reciprocal(sums: Floats) -> Floats:
-    return ratio(np.ones(1), sums, 0)
+def _summing_to_one(matrix: SparseMatrix) -> SparseMatrix:
+    return matrix.scale_rows(ratio(np.ones(1), matrix.row_sums(), 0))

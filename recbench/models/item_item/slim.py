@@ -4,7 +4,7 @@ import numpy as np
 from pydantic import Field
 
 from recbench.algebra.pruning import largest
-from recbench.algebra.sparse import SparseMatrix
+from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.core.arrays import padded_zeros, slices
 from recbench.core.threads import parallel_map
@@ -13,6 +13,7 @@ from recbench.kernels import loops
 from recbench.models.item_item.base import ItemToItem, pruned_memory
 from recbench.models.settings import Penalty, given_or
 
+ORDERS = 8
 TARGETS_AT_ONCE = 16
 """The floats in a cache line."""
 
@@ -49,17 +50,19 @@ class SLIM(ItemToItem):
             chosen.regularization, self.usual_penalty / train.n_users
         )
         l1, l2 = penalty * chosen.l1_share, penalty * (1 - chosen.l1_share)
-        order = rng.permutation(np.flatnonzero(by_item.counts)).astype(np.int32)
+        # In one fixed order, items that go together converge several times more slowly.
+        liked = np.flatnonzero(by_item.counts).astype(np.int32)
+        orders = np.array([rng.permutation(liked) for _ in range(ORDERS)])
 
         def regress(targets: slice) -> SparseMatrix:
             wanted = by_item[targets]
             residuals = padded_zeros(by_item.width, TARGETS_AT_ONCE)
             residuals[wanted.columns, wanted.rows] = wanted.values
             weights = padded_zeros(by_item.height, TARGETS_AT_ONCE)
-            problem = by_item, squares, order, targets.start, l1, l2
+            problem = by_item, squares, orders, targets.start, l1, l2
             loops.fit_elastic_nets(*problem, chosen.epochs, chosen.tolerance, residuals, weights)
             found = SparseMatrix.of(weights.T[: wanted.height])
             return largest(found, chosen.k, train.popularity_ranks)
 
         by_target = parallel_map(regress, slices(train.n_items, TARGETS_AT_ONCE))
-        self.weights = SparseMatrix.stacked(by_target).transposed
+        self.weights = transpose(by_target)
