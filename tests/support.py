@@ -17,6 +17,7 @@ from recbench.evaluation.folds import Fold
 from recbench.evaluation.metrics import METRICS
 
 COMMAND = [sys.executable, "-m", "recbench"]
+LIST_MODELS = ["ease", "rp3beta", "list-knn", "slim", "graph-filter", "ials", "bpr"]
 
 
 def from_matrix(matrix, scale=(1, 5)):

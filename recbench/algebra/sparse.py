@@ -78,11 +78,18 @@ class SparseMatrix(CompressedRows):
         return SparseMatrix(starts, self.columns[entries], self.values[entries], self.width)
 
     def __matmul__(self, other: "SparseMatrix | Singles") -> Singles:
-        """A dense product. The rows of a dense `other` should be contiguous."""
+        """A dense product."""
+        height, width = (
+            (other.height, other.width) if isinstance(other, SparseMatrix) else other.shape
+        )
+        if height != self.width:
+            raise ValueError(f"cannot multiply {self.width} columns by {height} rows.")
+        product = aligned_empty(self.height, width)
         if isinstance(other, SparseMatrix):
-            loops.multiply_sparse(self, other, product := aligned_empty(self.height, other.width))
+            loops.multiply_sparse(self, other, product)
         else:
-            loops.multiply_dense(self, other, product := aligned_empty(self.height, other.shape[1]))
+            has_rows = other.strides[1] == other.itemsize  # as has a slice of a wider matrix
+            loops.multiply_dense(self, other if has_rows else other.copy(), product)
         return product
 
     def dense(self) -> Singles:

@@ -16,6 +16,9 @@ from recbench.models.base import Model
 from recbench.models.factor_scorer import FactorScorer
 from recbench.models.vectors import cosines, distances, factor_name, factor_parts
 
+HALF_TRUSTED = 50
+"""A vector that was learned from so many ratings is half trusted as a neighbor."""
+
 
 class FactorModel(Model):
     """`learn` sets these three attributes. A step is a number of leading factors."""
@@ -49,7 +52,7 @@ class FactorModel(Model):
         counts = self.served_history.user_counts if side == "user" else self.train.item_counts
         if not self.biases.items.any():  # then the factors hold the level that all vectors share
             vectors -= vectors[counts > 0].mean(axis=0)
-        return cosines(vectors, index, counts)
+        return cosines(vectors, index, counts, HALF_TRUSTED)
 
     def distances(self, side: Side, index: int) -> Closeness:
         vectors = self.vectors(side).astype(np.float64)

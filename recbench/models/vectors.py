@@ -9,15 +9,13 @@ from recbench.core.arrays import Floats, Offsets, Reals, ratio
 from recbench.core.table import Row
 
 FACTORS_EXPLAINED = 10
-HALF_TRUSTED = 50
-"""A vector that was learned from so many interactions is half trusted as a neighbor."""
 
 
-def cosines(vectors: Floats, index: int, counts: Offsets) -> Closeness:
-    """The cosine of two vectors, times n / (n + 50) for a neighbor with n interactions."""
+def cosines(vectors: Floats, index: int, counts: Offsets, half_trusted: int) -> Closeness:
+    """Each cosine with one vector, times n / (n + half_trusted) for its n interactions."""
     norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
     plain = ratio(vectors @ vectors[index], norms * norms[index])
-    return Closeness("similarity", plain * counts / (counts + HALF_TRUSTED))
+    return Closeness("similarity", plain * counts / (counts + half_trusted))
 
 
 def distances(vectors: Floats, index: int) -> Closeness:

@@ -6,7 +6,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recbench.contract.recommender import Recommender, Side
-from recbench.core.arrays import Floats, Indices, Offsets
+from recbench.core.arrays import Floats, Indices, Mask
 from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
 from recbench.core.table import Table
@@ -16,8 +16,8 @@ from recbench.serving.lookup import known_indices, titles
 
 By: TypeAlias = Literal["similarity", "distance"]
 
-WELL_KNOWN = 20
-"""With fewer ratings than this, a user or item is near others mostly by chance."""
+FEWEST_RATINGS, FEWEST_LIKES = 20, 5
+"""With fewer, a user or item is near others mostly by chance. A like tells more than a rating."""
 
 
 def nearest(model: Recommender, side: Side, wanted: ArrayLike, n: int, by: By) -> Table:
@@ -30,10 +30,13 @@ def nearest(model: Recommender, side: Side, wanted: ArrayLike, n: int, by: By) -
     else:
         ids, counts, info = model.train.item_ids, model.train.item_counts, model.train.item_info
     closeness, tables = model.distances if by == "distance" else model.closeness, []
+    well_known = counts >= (FEWEST_RATINGS if model.needs_ratings else FEWEST_LIKES)
     for index in known_indices(ids, side, wanted).tolist():
         with serial_blas:
             measure, values = closeness(side, index)
-        others = _best(values if measure == "distance" else -values, counts, index, n)
+        others = _best(
+            values if measure == "distance" else -values, counts > 0, well_known, index, n
+        )
         found = {"rank": np.arange(1, len(others) + 1), side: ids.labels[others]}
         source = ids.labels[np.full(len(others), index)]
         tables.append(
@@ -42,10 +45,10 @@ def nearest(model: Recommender, side: Side, wanted: ArrayLike, n: int, by: By) -
     return Table.joined(tables)
 
 
-def _best(farness: Floats, counts: Offsets, index: int, n: int) -> Indices:
-    eligible = ~np.isnan(farness) & (counts > 0)
+def _best(farness: Floats, known: Mask, well_known: Mask, index: int, n: int) -> Indices:
+    eligible = ~np.isnan(farness) & known
     eligible[index] = False
-    if np.count_nonzero(eligible & (counts >= WELL_KNOWN)) >= n:
-        eligible &= counts >= WELL_KNOWN
+    if np.count_nonzero(eligible & well_known) >= n:
+        eligible &= well_known
     others = np.flatnonzero(eligible).astype(np.int32)
     return others[np.argsort(farness[others], kind="stable")[:n]]

@@ -195,7 +195,7 @@ def test_tiny_data_gives_finite_scores_or_abstains(new, rows):
     assert np.isfinite(model.recommend().score).all()
 
 
-@pytest.mark.parametrize("name", ["funk-svd", "biased-mf", "gradient-mf"])
+@pytest.mark.parametrize("name", ["funk-svd", "biased-mf", "gradient-mf", "bpr"])
 @pytest.mark.parametrize("epochs", [3, 50])
 def test_divergence_fails_with_advice(name, epochs):
     model = registry.build({"model": name, "learning_rate": 5, "epochs": epochs})

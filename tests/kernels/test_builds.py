@@ -11,7 +11,12 @@ import pytest
 from recbench.kernels import BUILD, usable_builds
 
 ROOT = Path(__file__).parents[2]
-TESTS = ["tests/kernels/test_kernels.py", "tests/contract/test_contract.py"]
+TESTS = [
+    "tests/kernels/test_kernels.py",
+    "tests/algebra",
+    "tests/models/test_list_twins.py",
+    "tests/contract/test_contract.py",
+]
 
 
 def python(*words, cwd=ROOT, **env):

@@ -24,6 +24,13 @@ def test_an_ensemble_averages_those_who_answer():
     assert (first.user_factors != second.user_factors).all()
 
 
+def test_weights_weigh_the_members_that_answer():
+    members = [recbench.Baseline(), recbench.UserKNN(k=1, neighborhood="fixed")]
+    usual, near = (all_scores(member.fit(DATA)) for member in members)
+    weighted = recbench.Ensemble(members=members, weights=[1, 3]).fit(DATA)
+    assert_allclose(all_scores(weighted), np.where(np.isnan(near), usual, (usual + 3 * near) / 4))
+
+
 @pytest.mark.parametrize(("depth", "repeats"), [(5, 100), (3, 30)])
 def test_nested_ensembles_past_the_limit_are_refused(depth, repeats):
     model = "baseline"

@@ -5,14 +5,19 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recbench.algebra.tall import gram, times
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
-from recbench.core.arrays import Indices, Reals, Singles
+from recbench.core.arrays import Indices, Reals, Singles, ratio
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
 from recbench.models import vectors
 from recbench.models.factor_scorer import add_products
 from recbench.models.preferences import PreferenceModel
+
+HALF_TRUSTED = 5
+FAINT = 0.05
+"""A direction with this share of the largest variance is mostly noise, and is enlarged less."""
 
 
 class EmbeddingModel(PreferenceModel):
@@ -39,8 +44,13 @@ class EmbeddingModel(PreferenceModel):
         return self.user_vectors(everyone) if side == "user" else self.item_factors
 
     def closeness(self, side: Side, index: int) -> Closeness:
+        """The cosine after whitening, without which all that is popular would be alike."""
         counts = self.served_history.user_counts if side == "user" else self.train.item_counts
-        return vectors.cosines(self.vectors(side).astype(np.float64), index, counts)
+        points = self.vectors(side)
+        squares, axes = np.linalg.eigh(gram(points))
+        scales = np.sqrt(squares + FAINT * squares.max())
+        whitened = times(points, ratio(axes, scales, 0)).astype(np.float64)
+        return vectors.cosines(whitened, index, counts, HALF_TRUSTED)
 
     def distances(self, side: Side, index: int) -> Closeness:
         return vectors.distances(self.vectors(side).astype(np.float64), index)

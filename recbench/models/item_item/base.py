@@ -10,6 +10,9 @@ from recbench.core.table import Row
 from recbench.data.interactions import Interactions
 from recbench.models.preferences import PreferenceModel
 
+FEW_USERS = 30
+"""Being rarer than this makes an item little more similar."""
+
 
 class ItemToItem(PreferenceModel):
     """A user's scores are xW, for their row of preferences x and weights W between items.
@@ -40,12 +43,13 @@ class ItemToItem(PreferenceModel):
         return RowScorer(lambda users: self.spread(preferences[users]), n_items, self.users_at_once)
 
     def closeness(self, side: Side, index: int) -> Closeness:
-        """An item's scores for someone who likes just the one; or the cosine of two users' rows."""
+        """The weights that an item gives, held back for popular items; or two users' cosine."""
         if side == "item":
-            near = self._weights_from(np.array([index], dtype=np.int32))[0].astype(np.float64)
+            weights = self._weights_from(np.array([index], dtype=np.int32))[0]
+            near = ratio(weights, np.sqrt(self.train.item_counts + FEW_USERS))
         else:
             rows, norms = self.preferences, np.sqrt(self.preferences.row_sums(2))
-            shared = rows @ rows[index : index + 1].dense().T.copy()
+            shared = rows @ rows[index : index + 1].dense().T
             near = ratio(shared[:, 0], norms * norms[index])
         return Closeness("similarity", np.where(near > 0, near, np.nan))
 
