@@ -1,4 +1,4 @@
-"""Experiments in collaborative filtering on explicit ratings.
+"""Experiments in collaborative filtering, on ratings or on implicit feedback.
 
 Names are imported when first used, so that the command line starts quickly.
 """
@@ -18,6 +18,7 @@ _PLACES = [
     "core.errors:InputError",
     "core.table:Table",
     "core.threads:threads",
+    "data.interactions:Interactions",
     "data.loading:load",
     "data.ratings:Ratings",
     "models.base:ListModel",

@@ -7,6 +7,7 @@ from recbench.core.errors import FitError as FitError
 from recbench.core.errors import InputError as InputError
 from recbench.core.table import Table as Table
 from recbench.core.threads import threads as threads
+from recbench.data.interactions import Interactions as Interactions
 from recbench.data.loading import load as load
 from recbench.data.ratings import Ratings as Ratings
 from recbench.models.base import ListModel as ListModel

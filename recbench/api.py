@@ -18,7 +18,7 @@ from recbench.core.progress import listener
 from recbench.core.settings import Schema
 from recbench.core.table import Row
 from recbench.core.threads import serial_blas, threads
-from recbench.data.ratings import Ratings
+from recbench.data.interactions import Interactions
 from recbench.data.summary import summary
 from recbench.experiment.cache import DEFAULT_FOLDER, Cache
 from recbench.experiment.executors import Executor
@@ -66,13 +66,13 @@ def run(config: ConfigLike, **options: Any) -> Results:
 
     A file's results are written as on the command line. A dict's are only if `out` is given, and
     without it no fit is cached unless `RECBENCH_CACHE` is set. In a dict, `dataset` may be
-    `Ratings`.
+    `Ratings` or `Interactions`.
     """
     if not isinstance(config, str | os.PathLike | Mapping):
         raise InputError(f"`run` takes a config's path or a dict, not {type(config).__name__}.")
     chosen = Options.parse(options)
     datasets = Datasets(chosen.data_dir)
-    if isinstance(config, Mapping) and isinstance(config.get("dataset"), Ratings):
+    if isinstance(config, Mapping) and isinstance(config.get("dataset"), Interactions):
         config = {**config, "dataset": datasets.hold(config["dataset"])}
     [(_, results)] = Batch([config], chosen, datasets).run()
     return results

@@ -24,8 +24,8 @@ COMMANDS = {
     "plot": ("reporting", "Redraw figures and reports from stored results."),
     "claims": ("reporting", "Judge the thesis's claims from stored results."),
     "diff": ("reporting", "Compare the metrics of two results folders."),
-    "train": ("training", "Fit one model on all ratings and save it."),
-    "predict": ("serving", "Predict the ratings of user,item pairs."),
+    "train": ("training", "Fit one model on all the data and save it."),
+    "predict": ("serving", "Predict the ratings, or scores, of user,item pairs."),
     "recommend": ("serving", "List the best unseen items for users."),
     "similar": ("serving", "List the nearest items or users."),
     "explain": ("serving", "Show what is behind one prediction."),
@@ -54,7 +54,7 @@ class LazyGroup(click.Group):
 @click.group(cls=LazyGroup, context_settings={"help_option_names": ["-h", "--help"]})
 @click.version_option(package_name="recbench")
 def recbench() -> None:
-    """Experiments in collaborative filtering on explicit ratings."""
+    """Experiments in collaborative filtering, on ratings or on implicit feedback."""
 
 
 def main() -> None:

@@ -26,11 +26,14 @@ def list_datasets(data_dir: str | None) -> None:
     rows = [
         {
             **vars(dataset),
+            "feedback": "explicit" if dataset.scale else "implicit",
             "location": "generated" if dataset.synthetic else dataset.location(data_dir),
         }
         for dataset in DATASETS.values()
     ]
-    show(Table.of(rows, ["name", "ratings", "users", "items", "description", "location"]))
+    show(
+        Table.of(rows, ["name", "ratings", "users", "items", "description", "location", "feedback"])
+    )
 
 
 @data.command()
@@ -49,6 +52,6 @@ def fetch(name: str, data_dir: str | None) -> None:
 @options.quiet
 @options.dataset_keys()
 def info(data: str, as_json: bool, **reading: Any) -> None:
-    """Show how DATA, a file of ratings or a dataset's name, is read."""
-    ratings = load(data, **reading)
-    click.echo(json.dumps(vars(facts(ratings)), indent=1) if as_json else summary(ratings))
+    """Show how DATA, a file or a dataset's name, is read."""
+    loaded = load(data, **reading)
+    click.echo(json.dumps(vars(facts(loaded)), indent=1) if as_json else summary(loaded))

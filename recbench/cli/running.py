@@ -62,19 +62,19 @@ def run(configs: tuple[str, ...], dry_run: bool, **chosen: Any) -> int:
 @run_options
 @options.dataset_keys()
 def compare(data: str, dry_run: bool, **given: Any) -> int:
-    """Tune and rank a set of models on DATA, a file of ratings or a dataset's name.
+    """Tune and rank a set of models on DATA, a file or a dataset's name.
 
     The config that it runs is written beside the results, for you to edit.
     """
     spec = DatasetSpec.of(data, **{k: given.pop(k) for k in DatasetSpec.model_fields if k in given})
     overrides, chosen = given.pop("overrides"), Options(**given)
     datasets = Datasets(chosen.data_dir)
-    ratings = datasets.load(spec)
+    loaded = datasets.load(spec)
     with registry.scope(load_plugins(map(Plugin.read, chosen.plugins))):  # for the overrides
         if dry_run:
-            config = yaml.safe_load(compare_config(spec, ratings, overrides, Path()))
+            config = yaml.safe_load(compare_config(spec, loaded, overrides, Path()))  # type: ignore[arg-type]
         else:
-            config = write_compare_config(spec, ratings, overrides, chosen.out, chosen.overwrite)
+            config = write_compare_config(spec, loaded, overrides, chosen.out, chosen.overwrite)  # type: ignore[arg-type]
             listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
     return _carry_out(Batch([config], chosen, datasets), dry_run)
 

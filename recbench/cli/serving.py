@@ -26,7 +26,7 @@ def asks_a_model(command: options.Command) -> options.Command:
 @click.argument("pairs")
 @options.dataset_keys(*TEXT_KEYS)
 def predict(file: str, pairs: str, **reading: Any) -> None:
-    """Predict the rating of each user,item row in PAIRS, with the model in FILE."""
+    """Predict the rating, or score, of each user,item row in PAIRS, with the model in FILE."""
     from recbench.data.loading import load_pairs
 
     model = load_model(file)
@@ -47,7 +47,7 @@ def predict(file: str, pairs: str, **reading: Any) -> None:
 @click.option(
     "--min-score", type=float, metavar="X", help="Leave out lower predictions, or scores."
 )
-@options.dataset_keys(*TEXT_KEYS, "date_format", "missing", "duplicates")
+@options.dataset_keys(*TEXT_KEYS, "date_format", "missing", "duplicates", "min_rating", "layout")
 def recommend(
     file: str,
     user: tuple[str, ...],
@@ -57,7 +57,7 @@ def recommend(
     min_score: float | None,
     **reading: Any,
 ) -> None:
-    """List the best items that users have not rated, by the model in FILE."""
+    """List the best items that users have not seen, by the model in FILE."""
     if bool(user) + everyone + bool(ratings) != 1:
         raise click.UsageError("Give one of --user, --all and --ratings.")
     model = load_model(file)

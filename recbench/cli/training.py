@@ -7,6 +7,7 @@ import click
 
 from recbench.cli import options
 from recbench.config.yaml_source import assignment
+from recbench.contract.training import require_kind
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.memory import require_memory
@@ -44,7 +45,7 @@ def train(
     out: Path,
     **reading: Any,
 ) -> None:
-    """Fit one model on all of DATA, a file of ratings or a dataset's name, and save it."""
+    """Fit one model on all of DATA, a file or a dataset's name, and save it."""
     if (name is None) == (results is None) or (results is None) != (label is None):
         raise click.UsageError("Give either --model, or --from with --label.")
     given = dict(map(assignment, overrides))
@@ -55,11 +56,12 @@ def train(
     else:
         model = registry.build({**given, "model": name})
     _require_replaceable(out)
-    ratings, hear = load(data, **reading), listener.get()
-    hear.say(summary(ratings))
-    model.check(ratings)
-    require_memory(model.memory(ratings))
-    model.fit(ratings).save(out)
+    loaded, hear = load(data, **reading), listener.get()
+    hear.say(summary(loaded))
+    require_kind(model, loaded)
+    model.check(loaded)
+    require_memory(model.memory(loaded))
+    model.fit(loaded).save(out)
     hear.say(f"Saved {model!r} to {out}.")
 
 

@@ -19,7 +19,7 @@ from pydantic import (
 )
 
 from recbench.config.entries import Entry, require_few, several_values
-from recbench.contract.rating_predictor import predicts_ratings
+from recbench.contract.rating_predictor import RatingPredictor, predicts_ratings
 from recbench.core.errors import SettingError
 from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
@@ -49,7 +49,9 @@ class Tuning(Schema):
     @classmethod
     def _measures_quality(cls, name: str | None) -> str | None:
         if name and METRICS[name].descriptive:
-            raise ValueError(f"{name} does not say which model is better. Try rmse.")
+            raise ValueError(
+                f"{name} does not say which model is better. Try rmse or catalog_ndcg."
+            )
         return name
 
 
@@ -60,6 +62,16 @@ class Figure(Schema):
     y: str = Field(description="A metric, fit_seconds or predict_seconds")
     title: str = Field(default="", description="Shown above the axes")
     models: list[str] | None = Field(default=None, description="The labels to draw; unset, all")
+
+
+def _only_lists(models: Mapping[str, Entry]) -> bool:
+    """True of every config that suits implicit feedback."""
+    built = (model for entry in models.values() for model in entry.models())
+    return not any(isinstance(model, RatingPredictor) for model in built)
+
+
+def _usual_metrics(models: Mapping[str, Entry]) -> list[str]:
+    return ["catalog_ndcg", "catalog_recall"] if _only_lists(models) else ["rmse", "mae"]
 
 
 class Config(Schema):
@@ -75,7 +87,9 @@ class Config(Schema):
     seed: int = Field(default=0, ge=0, description="Seeds the splits and the models")
     models: dict[str, ModelEntry] = Field(description="Each label's model and settings")
     metrics: Annotated[list[MetricName], OneOrMore] = Field(
-        default=["rmse", "mae"], description="What to measure. The first ranks the models"
+        default_factory=lambda keys: _usual_metrics(keys.get("models", {})),
+        description="What to measure. The first ranks the models. Unset, rmse and mae, or for list "
+        "models alone catalog_ndcg and catalog_recall",
     )
     top_n: Annotated[list[Annotated[int, Field(ge=1, le=10**6)]], OneOrMore] = Field(
         default=[10], description="List lengths"
@@ -122,8 +136,6 @@ class Config(Schema):
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
         require_few(self.split.count * sum(entry.size for entry in self.models.values()), "split")
-        for label, entry in self.models.items():
-            self._check_rankers(label, entry)
         for name, figure in (self.figures or {}).items():
             self._check_figure(name, figure)
         return self
@@ -136,7 +148,11 @@ class Config(Schema):
     @cached_property
     def measured(self) -> list[Metric]:
         """The metrics asked for, and the coverages without which they could mislead."""
-        names = [*self.metrics, "test_coverage"]
+        names = list(self.metrics)
+        # It costs a score for each test pair, which list models are otherwise spared.
+        needs_pairs = self.predictions or not all(METRICS[name].needs_lists for name in names)
+        if needs_pairs or not _only_lists(self.models):
+            names.append("test_coverage")
         models = (model for entry in self.models.values() for model in entry.models())
         if any(predicts_ratings(model) and model.settings.fallback != "none" for model in models):
             names.append("unaided_coverage")
@@ -149,15 +165,6 @@ class Config(Schema):
         has_error = all(map(predicts_ratings, entry.models()))
         metrics = (METRICS[name] for name in [*self.metrics, "rmse", "catalog_ndcg"])
         return next(m for m in metrics if not m.descriptive and (has_error or m.kind != "error"))
-
-    def _check_rankers(self, label: str, entry: Entry) -> None:
-        if all(map(predicts_ratings, entry.models())):
-            return
-        refusal = "this model only ranks, and has no error to measure."
-        if all(METRICS[name].kind == "error" for name in self.metrics):
-            raise SettingError(("models", label), f"{refusal} Add a metric such as catalog_ndcg.")
-        if entry.tune and self.tuning_metric(entry).kind == "error":
-            raise SettingError(("models", label, "tune"), f"{refusal} Change tuning.metric.")
 
     def _check_figure(self, name: str, figure: Figure) -> None:
         values = [*(metric.name for metric in self.measured), *TIMES]

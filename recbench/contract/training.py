@@ -73,8 +73,15 @@ def _fitting(
 
 
 def require_kind(model: Recommender, data: object) -> None:
-    if not isinstance(data, Ratings if isinstance(model, RatingPredictor) else Interactions):
-        raise InputError(f"{model.name} takes Ratings: see recbench.load and Ratings.from_frame.")
+    needs_ratings = isinstance(model, RatingPredictor)
+    if not isinstance(data, Interactions):
+        kind = "Ratings" if needs_ratings else "Interactions or Ratings"
+        raise InputError(f"{model.name} takes {kind}: see recbench.load and their from_frame.")
+    if needs_ratings and not isinstance(data, Ratings):
+        raise InputError(
+            f"{model.name} takes Ratings, and {data.origin.name} is implicit feedback. "
+            "Use a list model, such as ease, ials or rp3beta."
+        )
 
 
 def _derived(model: Recommender) -> list[str]:

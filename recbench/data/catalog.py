@@ -43,7 +43,8 @@ class Dataset:
     ratings: int
     users: int
     items: int
-    scale: tuple[float, float]
+    scale: tuple[float, float] | None
+    """None for implicit feedback."""
     archive: Archive | None = None
 
     @property
@@ -170,4 +171,12 @@ _SYNTHETIC = [
         "25m": (25_000_000, 162_000, 59_000, HALF_STARS),
     }.items()
 ]
-DATASETS = {dataset.name: dataset for dataset in _MOVIELENS + _SYNTHETIC}
+_CLICKS = [
+    Dataset(f"synthetic-clicks-{size}", "Synthetic clicks, with times", *shape, None)
+    for size, shape in {
+        "100k": (100_000, 1_000, 1_600),
+        "1m": (1_000_000, 6_000, 3_700),
+        "25m": (25_000_000, 162_000, 59_000),
+    }.items()
+]
+DATASETS = {dataset.name: dataset for dataset in _MOVIELENS + _SYNTHETIC + _CLICKS}

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, Self
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -12,24 +12,13 @@ from recbench.core.arrays import Floats, Indices, Offsets, freeze_arrays, offset
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.data.ids import Ids
+from recbench.data.origin import Origin
 from recbench.data.pairs import Pairs, pair_keys, require_column, take
+from recbench.data.repeats import Repeats
 from recbench.data.side_info import SideInfo
 from recbench.kernels import loops
 
 ABSENT = -1
-
-
-@dataclass(frozen=True)
-class Origin:
-    """Where data came from, and what was skipped or merged on the way."""
-
-    name: str = "ratings"
-    synthetic: bool = False
-    duplicates: int = 0
-    notes: tuple[str, ...] = ()
-
-    def noting(self, *notes: str) -> "Origin":
-        return replace(self, notes=self.notes + notes)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -38,7 +27,15 @@ class Interactions:
 
     `users` and `items` are indices into `user_ids` and `item_ids`. An id may have no
     interactions: a training set keeps the ids of the whole dataset. All arrays are read-only.
+    Unless these are `Ratings`, they are implicit feedback, and any values are positive weights.
+
+    >>> Interactions.from_arrays(["ann", "ann", "bob"], [7, 8, 7])
+    interactions: 3 interactions by 2 users of 2 items
     """
+
+    feedback: ClassVar[Literal["explicit", "implicit"]] = "implicit"
+    noun: ClassVar[str] = "interaction"
+    """What messages call one of them."""
 
     users: Indices
     items: Indices
@@ -46,10 +43,12 @@ class Interactions:
     item_ids: Ids
     values: Floats | None = None
     times: Floats | None = None
-    """Seconds since 1970."""
+    """Seconds since 1970. A pair whose weight is a sum has the time of its first part."""
     user_info: SideInfo = field(default_factory=SideInfo)
     item_info: SideInfo = field(default_factory=SideInfo)
     origin: Origin = field(default_factory=Origin)
+    repeats: Repeats | None = None
+    """The parts of those sums, if they have times."""
 
     def __post_init__(self) -> None:
         pairs = self.pairs  # which checks its three columns
@@ -60,14 +59,50 @@ class Interactions:
         if not loops.are_sorted_pairs(pairs.users, pairs.items, self.n_users, self.n_items):
             raise InputError(
                 "the pairs should be indices of ids, sorted by user, then item, with no repeat. "
-                "Ratings.from_arrays takes ids in any order."
+                "`from_arrays` takes ids in any order."
             )
         if not (self.user_info.has_rows(self.n_users) and self.item_info.has_rows(self.n_items)):
             raise InputError("titles and features should have a row for each id.")
         freeze_arrays(self)
 
+    @staticmethod
+    def from_arrays(
+        users: ArrayLike,
+        items: ArrayLike,
+        weights: ArrayLike | None = None,
+        times: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Interactions":
+        """From ids, one of each per entry. Repeats of a pair add up, and count 1 without weights.
+
+        `options` are `duplicates`, `missing` and `date_format`, as for files.
+        """
+        # Imported on use, so that serving a saved model starts without the readers.
+        from recbench.data.assembly.in_memory import from_arrays
+
+        return Interactions(**from_arrays("implicit", users, items, weights, times, **options))
+
+    @staticmethod
+    def from_sparse(
+        matrix: Any,
+        user_ids: ArrayLike | None = None,
+        item_ids: ArrayLike | None = None,
+        **options: Any,
+    ) -> "Interactions":
+        """From a SciPy matrix of users by items, numbered from 0, whose values are weights."""
+        from recbench.data.assembly.in_memory import from_sparse
+
+        return Interactions(**from_sparse("implicit", matrix, user_ids, item_ids, **options))
+
+    @staticmethod
+    def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Interactions":
+        """From a data frame, whose `columns` are found or named as those of a file."""
+        from recbench.data.assembly.in_memory import from_frame
+
+        return Interactions(**from_frame("implicit", frame, columns, **options))
+
     def __repr__(self) -> str:
-        return self._described("interaction")
+        return self._described() + ("" if self.values is None else ", with weights")
 
     def __len__(self) -> int:
         return len(self.users)
@@ -118,13 +153,14 @@ class Interactions:
 
         `keep` is a mask, a slice, or positions in any order.
         """
-        mask = np.arange(len(self))[keep] if isinstance(keep, slice) else np.asarray(keep)
+        mask: Any = np.arange(len(self))[keep] if isinstance(keep, slice) else np.asarray(keep)
         if mask.dtype != bool:
             positions, mask = mask, np.zeros(len(self), dtype=bool)
             mask[positions if positions.size else []] = True
             if np.count_nonzero(mask) < positions.size:
                 raise InputError("select: a position is given twice. A mask must be of booleans.")
-        return self._at(mask, users=self.users[mask])
+        repeats = self.repeats.of_pairs(mask) if self.repeats else None
+        return self._at(mask, users=self.users[mask], repeats=repeats)
 
     def of_users(self, users: Indices) -> Self:
         """These users' interactions alone, numbered anew in the order given, with no side info."""
@@ -132,7 +168,8 @@ class Interactions:
         owners = np.repeat(np.arange(len(users), dtype=np.int32), counts)
         positions = np.arange(len(owners)) + (self.starts[users] - offsets(counts)[:-1])[owners]
         ids, blank = Ids(self.user_ids.labels[users]), SideInfo()
-        return self._at(positions, users=owners, user_ids=ids, user_info=blank, item_info=blank)
+        sides = {"user_ids": ids, "user_info": blank, "item_info": blank}
+        return self._at(positions, users=owners, repeats=None, **sides)
 
     @cached_property
     def transposed(self) -> Self:
@@ -166,9 +203,9 @@ class Interactions:
         info = self.user_info.updated(self.user_ids, ids, titles, features, feature_names)
         return replace(self, user_info=info)
 
-    def _described(self, noun: str) -> str:
+    def _described(self) -> str:
         users, items = counted(self.n_users, "user"), counted(self.n_items, "item")
-        return f"{self.origin.name}: {counted(len(self), noun)} by {users} of {items}"
+        return f"{self.origin.name}: {counted(len(self), self.noun)} by {users} of {items}"
 
     def _swapped(self, old_times: Floats | None) -> Self:
         partners = np.empty_like(self.users)
@@ -186,6 +223,7 @@ class Interactions:
             item_ids=self.user_ids,
             user_info=self.item_info,
             item_info=self.user_info,
+            repeats=None,
         )
 
     def _at(self, which: NDArray[Any], **changes: Any) -> Self:

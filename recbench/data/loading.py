@@ -1,4 +1,4 @@
-"""Loading ratings by name or from files: what the other layers call."""
+"""Loading data by name or from files: what the other layers call."""
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -10,14 +10,15 @@ from typing import Any
 import numpy as np
 
 from recbench.core.arrays import Mask, Texts
-from recbench.core.errors import SettingError
-from recbench.data.assembly.checks import assemble
-from recbench.data.assembly.values import check_no_stray, check_values, check_varied
+from recbench.core.errors import InputError, SettingError
+from recbench.data.assembly.assemble import assemble
+from recbench.data.assembly.checks import screen
+from recbench.data.assembly.values import check_no_dislike, check_no_stray, judged
 from recbench.data.catalog import DATASETS, Dataset
 from recbench.data.entries import ONLY_USER, Entries
-from recbench.data.ids import UNKNOWN, Ids
+from recbench.data.ids import UNKNOWN, Coded, Ids
 from recbench.data.interactions import Interactions
-from recbench.data.named import download, synthetic
+from recbench.data.named import clicks, download, synthetic
 from recbench.data.ratings import Ratings
 from recbench.data.reading.columns import RATED
 from recbench.data.reading.sources import Source
@@ -27,36 +28,48 @@ from recbench.data.transforms import as_newcomers, join, noting, without_rare
 # The readers are imported on use: DuckDB is slow to load, and generated data does without it.
 
 
-def load(data: DatasetLike, *, data_dir: str | Path | None = None, **options: Any) -> Ratings:
-    """The ratings of a named dataset or a file. `options` are the `dataset` keys of a config."""
+def load(data: DatasetLike, *, data_dir: str | Path | None = None, **options: Any) -> Interactions:
+    """A named dataset or a file, as `Ratings` unless it is implicit feedback.
+
+    `options` are the `dataset` keys of a config.
+    """
     spec = DatasetSpec.of(data, **options)
-    return _described(_ratings(spec, data_dir), spec, data_dir)
+    return _described(_dataset(spec, data_dir), spec, data_dir)
 
 
 def load_with_test(
     spec: DatasetSpec, test_path: str | Path, data_dir: str | Path | None = None
-) -> tuple[Ratings, Mask]:
-    """The dataset together with a test file, which is read alike, and which ratings are test."""
+) -> tuple[Interactions, Mask]:
+    """The dataset together with a test file, which is read alike, and which pairs are test."""
     source = Source.at(test_path)
-    train = _ratings(spec, data_dir)
-    if spec.name:
+    train = _dataset(spec, data_dir)
+    if spec.name and isinstance(train, Ratings):
         spec = spec.model_copy(update={"scale": train.scale})
     both, is_test = _joined(train, source, spec)
     return _described(both, spec, data_dir), is_test
 
 
-def with_test_file(train: Ratings, test_path: str | Path) -> tuple[Ratings, Mask]:
-    """`load_with_test`, for ratings that are in memory."""
-    was_declared = train.scale != (train.values.min(), train.values.max())
-    spec = DatasetSpec.of(Path(test_path), scale=train.scale if was_declared else None)
-    return _joined(train, Source.at(test_path), spec)
+def with_test_file(train: Interactions, test_path: str | Path) -> tuple[Interactions, Mask]:
+    """`load_with_test`, for data that is in memory."""
+    keys: dict[str, Any] = {"min_rating": train.origin.min_rating}
+    if isinstance(train, Ratings) and train.scale != (train.values.min(), train.values.max()):
+        keys["scale"] = train.scale
+    return _joined(train, Source.at(test_path), DatasetSpec.of(Path(test_path), **keys))
 
 
 def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Interactions:
-    """New users' ratings of the items of `known`. Without a user column, the user is "new"."""
-    scale = known.scale if isinstance(known, Ratings) else None
-    spec = DatasetSpec.of(Path(path), **{**options, "scale": scale})
-    with _read(Source.at(path), spec, needed=("item", "rating")) as (new, entries):
+    """New users' history, of the kind and items of `known`. With no user column, it is "new"'s."""
+    keys = {
+        "path": Path(path),
+        "feedback": "explicit" if known.origin.ratings_dropped else known.feedback,
+        "scale": known.scale if isinstance(known, Ratings) else None,
+        "min_rating": known.origin.min_rating,
+    }
+    spec = DatasetSpec.of(
+        {key: value for key, value in keys.items() if value is not None}, **options
+    )
+    with _read(Source.at(path), spec, needed=("item", "rating")) as entries:
+        new = _more_of_a_kind(entries, spec)
         if not entries.names_users:
             new = replace(new, user_ids=Ids([_unused_id(known.user_ids)]))
         return as_newcomers(new, known)
@@ -76,59 +89,88 @@ def _unused_id(known: Ids) -> str:
 
 
 @contextmanager
-def _read(
-    source: Source, spec: DatasetSpec, needed: Sequence[str] = RATED
-) -> Iterator[tuple[Ratings, Entries]]:
-    """A file's ratings, and its entries, whose lines can be named while the block lasts."""
+def _read(source: Source, spec: DatasetSpec, needed: Sequence[str] = RATED) -> Iterator[Entries]:
+    """A file's screened entries, whose lines can be named while the block lasts."""
     from recbench.data.reading.files import read_entries
 
     with read_entries(source, spec, needed) as entries:
-        yield Ratings.on_scale(assemble(entries, spec), spec.scale), entries
+        screen(entries, spec)
+        yield entries
 
 
-def _joined(train: Ratings, source: Source, spec: DatasetSpec) -> tuple[Ratings, Mask]:
-    with _read(source, spec) as (test, entries):
-        if spec.scale is None:
-            check_no_stray(entries, among=np.append(train.values, entries.values))
-    return join(train, test)
+def _built(entries: Entries, spec: DatasetSpec) -> Interactions:
+    return (Ratings if spec.kind == "explicit" else Interactions)(**assemble(entries, spec))
 
 
-def _ratings(spec: DatasetSpec, data_dir: str | Path | None) -> Ratings:
+def _more_of_a_kind(entries: Entries, spec: DatasetSpec) -> Interactions:
+    """A file whose feedback is not to be judged: five ratings of 5 are ratings."""
+    if spec.kind == "implicit" and spec.min_rating is None:
+        check_no_dislike(entries)
+    return _built(entries, spec)
+
+
+def _joined(train: Interactions, source: Source, spec: DatasetSpec) -> tuple[Interactions, Mask]:
+    spec = spec.of_kind(train.feedback)
+    with _read(source, spec) as entries:
+        if isinstance(train, Ratings) and entries.ratings is not None and spec.scale is None:
+            check_no_stray(entries, among=np.append(train.values, entries.ratings))
+        return join(train, _more_of_a_kind(entries, spec))
+
+
+def _dataset(spec: DatasetSpec, data_dir: str | Path | None) -> Interactions:
     if spec.name:
-        ratings = _adjusted(_named(DATASETS[spec.name], data_dir), spec)
+        data = _adjusted(_named(DATASETS[spec.name], data_dir), spec)
     else:
-        with _read(Source.at(str(spec.path)), spec) as (ratings, entries):
-            check_varied(entries)
-            check_values(entries, spec)
-    return without_rare(ratings, spec.min_user_ratings, spec.min_item_ratings)
+        with _read(Source.at(str(spec.path)), spec) as entries:
+            data = _built(entries, judged(entries, spec))
+        if data.feedback == "implicit" and data.values is not None and (data.values == 1).all():
+            data = replace(data, values=None, repeats=None)
+    return without_rare(data, spec.min_user_ratings, spec.min_item_ratings)
 
 
-def _named(dataset: Dataset, data_dir: str | Path | None) -> Ratings:
+def _named(dataset: Dataset, data_dir: str | Path | None) -> Interactions:
     if dataset.archive is None:
-        return synthetic.generate(dataset)
+        return synthetic.generate(dataset) if dataset.scale else clicks.generate(dataset)
     place = download.fetch(dataset.name, data_dir)
     source = download.member(dataset.archive, place, dataset.archive.ratings_file)
     spec = DatasetSpec(name=dataset.name, scale=dataset.scale)
-    with _read(source, spec) as (ratings, _):
-        if len(ratings) != dataset.ratings:
-            raise download.not_genuine(dataset.name, place)
+    with _read(source, spec) as entries:
+        ratings = _built(entries, spec)
+    if len(ratings) != dataset.ratings:
+        raise download.not_genuine(dataset.name, place)
     return replace(ratings, origin=replace(ratings.origin, name=dataset.name))
 
 
-def _adjusted(ratings: Ratings, spec: DatasetSpec) -> Ratings:
-    """A named dataset on the scale that the user declared."""
-    if spec.scale is None:
-        return ratings
-    low, high = ratings.scale
-    if spec.scale[0] > low or spec.scale[1] < high:
+def _adjusted(data: Interactions, spec: DatasetSpec) -> Interactions:
+    """A named dataset on the scale that the user declared, and with the feedback they want."""
+    if not isinstance(data, Ratings):
+        if spec.kind == "explicit" or spec.min_rating is not None:
+            raise InputError(f"{spec.name} is implicit feedback, and has no ratings.")
+        return data
+    low, high = data.scale
+    if spec.scale and (spec.scale[0] > low or spec.scale[1] < high):
         raise SettingError(("scale",), f"{spec.name} has ratings from {low:g} to {high:g}.")
-    return replace(ratings, scale=spec.scale)
+    spec = spec.model_copy(update={"scale": spec.scale or data.scale})
+    if spec.kind == "explicit" and spec.min_rating is None:
+        return replace(data, scale=spec.scale or data.scale)
+    users = Coded(data.user_ids.labels.tolist(), data.users)
+    items = Coded(data.item_ids.labels.tolist(), data.items)
+    origin = data.origin
+    kept = _built(
+        Entries(origin.name, str, users, items, data.values, data.times, origin.notes), spec
+    )
+    return replace(
+        kept,
+        user_info=data.user_info.moved(kept.user_ids.find(users.labels), kept.n_users),
+        item_info=data.item_info.moved(kept.item_ids.find(items.labels), kept.n_items),
+        origin=replace(kept.origin, synthetic=origin.synthetic),
+    )
 
 
-def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None) -> Ratings:
+def _described(data: Interactions, spec: DatasetSpec, data_dir: str | Path | None) -> Interactions:
     """With the user's side files, or else the named dataset's own."""
     dataset = DATASETS.get(spec.name or "")
-    for role, ids in (("item", ratings.item_ids), ("user", ratings.user_ids)):
+    for role, ids in (("item", data.item_ids), ("user", data.user_ids)):
         if path := getattr(spec, f"{role}_file"):
             source = replace(Source.at(path), encoding_key="side_encoding")
             encoding, header = spec.side_encoding or spec.encoding, ()
@@ -140,7 +182,7 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
                 own.header,
             )
             if not source.file.exists():
-                ratings = noting(ratings, f"Found no {own.name}, and so no {role} features.")
+                data = noting(data, f"Found no {own.name}, and so no {role} features.")
                 continue
         else:
             continue
@@ -148,5 +190,5 @@ def _described(ratings: Ratings, spec: DatasetSpec, data_dir: str | Path | None)
 
         info, notes = read_side_file(source, encoding, role, ids, header)
         described: dict[str, Any] = {f"{role}_info": info}
-        ratings = noting(replace(ratings, **described), *notes)
-    return ratings
+        data = noting(replace(data, **described), *notes)
+    return data

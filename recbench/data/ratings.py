@@ -23,6 +23,9 @@ class Ratings(Interactions):
     ratings: 3 ratings by 2 users of 2 items, from 1 to 5
     """
 
+    feedback = "explicit"
+    noun = "rating"
+
     values: Floats = field()  # without the inherited default
     scale: Scale = field(kw_only=True)
 
@@ -33,14 +36,7 @@ class Ratings(Interactions):
             raise InputError(f"scale: should rise, unlike {self.scale}.")
 
     @staticmethod
-    def on_scale(data: Interactions, scale: Scale | None = None) -> "Ratings":
-        """Interactions whose values are ratings. By default, the scale is their extremes."""
-        given = {column.name: getattr(data, column.name) for column in fields(Interactions)}
-        scale = scale or (float(given["values"].min()), float(given["values"].max()))
-        return Ratings(**given, scale=scale)
-
-    @staticmethod
-    def from_arrays(
+    def from_arrays(  # type: ignore[override]
         users: ArrayLike,
         items: ArrayLike,
         ratings: ArrayLike,
@@ -54,7 +50,7 @@ class Ratings(Interactions):
         # Imported on use, so that serving a saved model starts without the readers.
         from recbench.data.assembly import in_memory
 
-        return Ratings.on_scale(*in_memory.from_arrays(users, items, ratings, times, **options))
+        return Ratings(**in_memory.from_arrays("explicit", users, items, ratings, times, **options))
 
     @staticmethod
     def from_sparse(
@@ -66,17 +62,17 @@ class Ratings(Interactions):
         """From a SciPy matrix of users by items, numbered from 0. Stored zeros are ratings."""
         from recbench.data.assembly import in_memory
 
-        return Ratings.on_scale(*in_memory.from_sparse(matrix, user_ids, item_ids, **options))
+        return Ratings(**in_memory.from_sparse("explicit", matrix, user_ids, item_ids, **options))
 
     @staticmethod
     def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Ratings":
         """From a data frame, whose `columns` are found or named as those of a file."""
         from recbench.data.assembly import in_memory
 
-        return Ratings.on_scale(*in_memory.from_frame(frame, columns, **options))
+        return Ratings(**in_memory.from_frame("explicit", frame, columns, **options))
 
     def __repr__(self) -> str:
-        return f"{self._described('rating')}, from {self.scale[0]:g} to {self.scale[1]:g}"
+        return f"{self._described()}, from {self.scale[0]:g} to {self.scale[1]:g}"
 
     @property
     def rows(self) -> SparseRows:
@@ -100,6 +96,11 @@ class Ratings(Interactions):
     @cached_property
     def item_means(self) -> Floats:
         return read_only(ratio(self.item_sums(self.values), self.item_counts, self.mean))
+
+    def without_values(self) -> Interactions:
+        """Just who rated what, and when."""
+        columns = {column.name: getattr(self, column.name) for column in fields(Interactions)}
+        return replace(Interactions(**columns), values=None)
 
     def with_values(self, values: Floats) -> "Ratings":
         """The same pairs with derived numbers, such as residuals, which may leave the scale."""

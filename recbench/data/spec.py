@@ -17,6 +17,7 @@ from recbench.core.table import as_text
 from recbench.data.catalog import DATASETS
 
 Duplicates: TypeAlias = Literal["last", "first", "mean", "error"]
+Feedback: TypeAlias = Literal["explicit", "implicit"]
 DatasetLike: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | DatasetSpec"
 
 SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
@@ -31,6 +32,9 @@ class Columns(Schema):
     )
     item: int | str | None = Field(default=None, description="The items' column")
     rating: int | str | None = Field(default=None, description="The ratings' column")
+    weight: int | str | None = Field(
+        default=None, description="The column of amounts, such as plays, or none to ignore them"
+    )
     time: int | str | None = Field(
         default=None, description="The times' column, or none to ignore times"
     )
@@ -45,7 +49,7 @@ class Columns(Schema):
             value = {role: int(at) if at.isdecimal() else at for role, at in columns.items()}
         return value
 
-    @field_validator("time")
+    @field_validator("weight", "time")
     @classmethod
     def _none_in_any_case(cls, column: int | str | None) -> int | str | None:
         return "none" if str(column).lower() == "none" and column else column
@@ -59,11 +63,15 @@ class Columns(Schema):
 
 
 class DatasetSpec(Schema):
-    """A named dataset or a file of ratings."""
+    """A named dataset or a file of ratings or interactions."""
 
     name: str | None = Field(default=None, description="A named dataset, such as ml-1m")
     path: str | None = Field(
-        default=None, description="A file of ratings: text, JSON, Parquet or Excel"
+        default=None, description="A file of ratings or interactions: text, JSON, Parquet or Excel"
+    )
+    feedback: Feedback | None = Field(
+        default=None,
+        description="explicit for ratings, implicit for clicks, plays or likes (default: found)",
     )
     columns: Columns | None = Field(
         default=None,
@@ -73,8 +81,9 @@ class DatasetSpec(Schema):
         default=None, description="What stands between cells: a character, ::, tab or space"
     )
     encoding: str = Field(default="utf-8", description="The encoding of text files, such as cp1252")
-    layout: Literal["long", "users-by-items", "items-by-users"] = Field(
-        default="long", description="One rating a row (long), or a matrix"
+    layout: Literal["long", "users-by-items", "items-by-users", "adjacency"] = Field(
+        default="long",
+        description="A pair a row (long), a matrix, or a user and their items a row (adjacency)",
     )
     date_format: str | None = Field(
         default=None,
@@ -87,8 +96,10 @@ class DatasetSpec(Schema):
     missing: float | str | None = Field(default=None, description='A value that means "not rated"')
     duplicates: Duplicates | None = Field(
         default=None,
-        description="Which rating of a repeated pair counts (default: the latest, else the mean)",
+        description="Which row of a repeated pair counts (default: the latest rating, else the "
+        "mean; weights add up)",
     )
+    min_rating: float | None = Field(default=None, description="Leave out lower ratings")
     min_user_ratings: int = Field(default=1, ge=1, description="Leave out users with fewer ratings")
     min_item_ratings: int = Field(default=1, ge=1, description="Leave out items with fewer ratings")
     item_file: str | None = Field(
@@ -117,6 +128,16 @@ class DatasetSpec(Schema):
         """The `columns` that were given, by role."""
         return self.columns.model_dump(exclude_none=True) if self.columns else {}
 
+    @property
+    def kind(self) -> Feedback | None:
+        """The feedback, if `feedback` says it or other keys imply it."""
+        if self.layout == "adjacency" or self.chosen.get("weight", "none") != "none":
+            return "implicit"
+        return self.feedback or ("explicit" if self.scale else None)
+
+    def of_kind(self, feedback: Feedback) -> Self:
+        return self.model_copy(update={"feedback": feedback})
+
     def spelled(self, changes: Mapping[str, str]) -> dict[str, str]:
         """The keys that differ from their defaults, with some changes, as flags take them."""
         keys = self.model_dump(exclude_defaults=True, exclude={"name", "path"}) | dict(changes)
@@ -142,6 +163,10 @@ class DatasetSpec(Schema):
         for key in ("columns", "separator", "layout", "date_format", "missing"):
             if self.name and getattr(self, key) != type(self).model_fields[key].default:
                 raise SettingError((key,), f"this is for files; {self.name} needs none.")
+        if self.feedback == "explicit" != self.kind:
+            raise SettingError(("feedback",), "weights and adjacency lists are implicit feedback.")
+        if self.layout == "adjacency" and self.columns:
+            raise SettingError(("columns",), "an adjacency list has none to name.")
         return self
 
     @field_validator("name")

@@ -3,7 +3,7 @@
 import hashlib
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Literal
 
 import numpy as np
 
@@ -12,15 +12,17 @@ from recbench.data.ratings import Ratings
 from recbench.data.scale import Scale
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class Facts:
     name: str
     synthetic: bool
+    feedback: Literal["explicit", "implicit"] = "explicit"
     ratings: int
+    """The number of pairs, whatever the feedback."""
     users: int
     items: int
-    mean: float
-    scale: Scale
+    mean: float | None
+    scale: Scale | None
     duplicates: int
     notes: tuple[str, ...]
 
@@ -29,9 +31,19 @@ def summary(data: Interactions) -> str:
     return "\n  ".join([repr(data), *data.origin.notes])
 
 
-def facts(data: Ratings) -> Facts:
-    sizes: dict[str, Any] = {"ratings": len(data), "users": data.n_users, "items": data.n_items}
-    return Facts(**vars(data.origin), **sizes, mean=data.mean, scale=data.scale)
+def facts(data: Interactions) -> Facts:
+    return Facts(
+        name=data.origin.name,
+        synthetic=data.origin.synthetic,
+        feedback=data.feedback,
+        ratings=len(data),
+        users=data.n_users,
+        items=data.n_items,
+        mean=data.mean if isinstance(data, Ratings) else None,
+        scale=data.scale if isinstance(data, Ratings) else None,
+        duplicates=data.origin.duplicates,
+        notes=data.origin.notes,
+    )
 
 
 def digest(data: Interactions) -> str:
@@ -42,6 +54,7 @@ def digest(data: Interactions) -> str:
     words = [texts, [side.feature_names for side in sides], scale]
     hashed = hashlib.sha256(json.dumps(words, default=np.ndarray.tolist).encode())
     features = (side.features for side in sides)
-    for array in (data.users, data.items, data.values, data.times, *features):
+    repeats = vars(data.repeats).values() if data.repeats else ()
+    for array in (data.users, data.items, data.values, data.times, *features, *repeats):
         hashed.update(b"none" if array is None else np.ascontiguousarray(array).data)
     return hashed.hexdigest()

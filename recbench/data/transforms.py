@@ -31,7 +31,7 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
         enough &= (kept.item_counts >= min_item_ratings)[kept.items]
         if not enough.any():
             raise InputError(
-                f"{data.origin.name}: no ratings are left with `min_user_ratings: "
+                f"{data.origin.name}: no {data.noun}s are left with `min_user_ratings: "
                 f"{min_user_ratings}` and `min_item_ratings: {min_item_ratings}`. Lower them."
             )
         if enough.all():
@@ -44,40 +44,42 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
     return noting(
         _reindexed(kept, users, items),
         f"Left out {counted(data.n_users - len(users), 'user')} and "
-        f"{counted(data.n_items - len(items), 'item')} with too few ratings "
-        f"({counted(len(data) - len(kept), 'rating')}).",
+        f"{counted(data.n_items - len(items), 'item')} with too few {data.noun}s "
+        f"({counted(len(data) - len(kept), data.noun)}).",
     )
 
 
-def join(train: Ratings, test: Ratings) -> tuple[Ratings, Mask]:
-    """Both sets as one, and which of its ratings are from `test`."""
+def join(train: Data, test: Data) -> tuple[Data, Mask]:
+    """Both sets as one, and which of its pairs are from `test`."""
     names = f"{train.origin.name} and {test.origin.name}"
     users, items = _union(train, test, "user"), _union(train, test, "item")
     train, test = _reindexed(train, users, items), _reindexed(test, users, items)
     shared = train.find(test.users, test.items) != ABSENT
-    if (entry := first(shared)) is not None:
+    if isinstance(train, Ratings) and (entry := first(shared)) is not None:
         raise InputError(
             f"{names} share {counted(int(shared.sum()), 'pair')}, such as "
             f"{_pair_at(test, entry)}.\nA test rating must not be trained on: remove it from one."
         )
     notes = [f"{test.origin.name}: {note}" for note in test.origin.notes]
-    notes.append(f"{counted(len(train), 'rating')} to train on, and {len(test):,} to test.")
+    if count := int(np.count_nonzero(shared)):
+        notes.append(f"Left out {counted(count, 'test pair')} that the training set has too.")
+        test = test.select(~shared)
+    notes.append(f"{counted(len(train), train.noun)} to train on, and {len(test):,} to test.")
     if (train.times is None) != (test.times is None):
         notes.append("Ignored the times, as only one of the two files has them.")
-    scale = min(train.scale[0], test.scale[0]), max(train.scale[1], test.scale[1])
+    if isinstance(train, Ratings) and isinstance(test, Ratings):
+        ends = *train.scale, *test.scale
+        train = cast(Data, replace(train, scale=(min(ends), max(ends))))
+    elif test.values is None and train.values is not None:
+        test = replace(test, values=np.ones(len(test)))  # which no metric reads
     duplicates = train.origin.duplicates + test.origin.duplicates
     origin = replace(train.origin.noting(*notes), name=names, duplicates=duplicates)
-    return _merged(replace(train, scale=scale, origin=origin), test)
+    return _merged(replace(train, origin=origin), test)
 
 
 def as_newcomers(new: Interactions, known: Data) -> Data:
-    """New users' interactions in terms of the items and any scale of `known`, for folding in."""
-    if known.values is None:
-        columns = {column.name: getattr(new, column.name) for column in fields(Interactions)}
-        new = replace(Interactions(**columns), values=None)
-    elif isinstance(new, Ratings) and isinstance(known, Ratings):
-        _require_on_scale(new, known)
-        new = replace(new, scale=known.scale)
+    """New users' interactions in terms of the items and the kind of `known`, for folding in."""
+    new = _of_kind(new, known)
     is_known = known.item_ids.find(new.item_ids.labels) != UNKNOWN
     unknown = new.item_ids.labels[~is_known & (new.item_counts > 0)].tolist()
     kept = new.select(is_known[new.items])
@@ -90,10 +92,33 @@ def as_newcomers(new: Interactions, known: Data) -> Data:
         kept = noting(kept, f"Left out {counted(len(unknown), 'unknown item')}: {listed(unknown)}.")
     if lost := kept.user_ids.labels[(kept.user_counts == 0) & (new.user_counts > 0)].tolist():
         kept = noting(
-            kept, f"Left out {counted(len(lost), 'user')} who rated no known item: {listed(lost)}."
+            kept, f"Left out {counted(len(lost), 'user')} with no known item: {listed(lost)}."
         )
     kept = _reindexed(kept, _in_use(kept.user_ids, kept.user_counts), known.item_ids)
     return _with_history(cast(Data, replace(kept, item_info=known.item_info)), known)
+
+
+def _of_kind(new: Interactions, known: Interactions) -> Interactions:
+    """With ratings, weights or neither, as `known` has."""
+    if isinstance(known, Ratings):
+        if not isinstance(new, Ratings):  # likes, which only a list model is given
+            best: dict[str, Any] = {"values": np.full(len(new), known.scale[1]), "repeats": None}
+            return Ratings(
+                **{f.name: getattr(new, f.name) for f in fields(new)} | best, scale=known.scale
+            )
+        _require_on_scale(new, known)
+        return replace(new, scale=known.scale)
+    if isinstance(new, Ratings):
+        least = known.origin.min_rating
+        new = new.without_values().select(new.values >= (-np.inf if least is None else least))
+        if not len(new) and least is not None:
+            raise InputError(f"{new.origin.name}: no rating reaches {least:g}, as a like must.")
+    values = None
+    if known.values is not None:
+        values = np.ones(len(new)) if new.values is None else new.values
+        if new.values is None or new.origin.counts_rows:
+            values = values * np.median(known.values)
+    return replace(new, values=values, repeats=None, origin=replace(new.origin, counts_rows=False))
 
 
 def _require_on_scale(new: Ratings, known: Ratings) -> None:
@@ -114,22 +139,22 @@ def _with_history(new: Data, known: Data) -> Data:
     old = old.select(new.find(old.users, old.items) == ABSENT)
     names = listed(new.user_ids.labels[returning].tolist())
     both, _ = _merged(new, old)
-    return noting(both, f"Added the {counted(len(old), 'earlier rating')} of {names}.")
+    return noting(both, f"Added the {counted(len(old), f'earlier {known.noun}')} of {names}.")
 
 
 def _in_use(ids: Ids, counts: Offsets) -> Ids:
     return Ids.of(ids.labels[counts > 0])
 
 
-def _union(train: Ratings, test: Ratings, role: str) -> Ids:
+def _union(train: Interactions, test: Interactions, role: str) -> Ids:
     ours, theirs = (getattr(data, f"{role}_ids").labels.tolist() for data in (train, test))
     union = Ids.of([*ours, *theirs])
     if len(union) == len(ours) + len(theirs):
         raise InputError(
             f"{train.origin.name} and {test.origin.name} share no {role}: every {role} to test is "
             f"new, such as {listed(theirs[:3])}, so no model can learn about any.\nMove some "
-            f"ratings of each to the training set. If they are meant to be its {role}s, spell the "
-            f"ids as it does: {listed(ours[:3])}."
+            f"{train.noun}s of each to the training set. If they are meant to be its {role}s, "
+            f"spell the ids as it does: {listed(ours[:3])}."
         )
     return union
 
@@ -138,7 +163,12 @@ def _reindexed(data: Data, user_ids: Ids, item_ids: Ids) -> Data:
     """The same interactions under other ids, which include all those in use."""
     user_places = user_ids.find(data.user_ids.labels)
     item_places = item_ids.find(data.item_ids.labels)
-    columns, _ = _sorted(user_places[data.users], item_places[data.items], data.values, data.times)
+    users, items = user_places[data.users], item_places[data.items]
+    columns, order = _sorted(users, items, data.values, data.times)
+    if data.repeats:
+        places = np.empty(len(order), dtype=np.int32)
+        places[order] = np.arange(len(order))
+        columns["repeats"] = data.repeats.moved(places)
     columns["user_info"] = data.user_info.moved(user_places, len(user_ids))
     columns["item_info"] = data.item_info.moved(item_places, len(item_ids))
     return replace(data, **columns, user_ids=user_ids, item_ids=item_ids)
@@ -149,7 +179,7 @@ def _merged(ours: Data, theirs: Data) -> tuple[Data, Mask]:
     parts = ((getattr(ours, name), getattr(theirs, name)) for name in COLUMNS)
     joined = (None if a is None or b is None else np.append(a, b) for a, b in parts)
     columns, order = _sorted(*joined)
-    return replace(ours, **columns), order >= len(ours)
+    return replace(ours, **columns, repeats=None), order >= len(ours)
 
 
 def _sorted(*columns: Any) -> tuple[dict[str, Any], Offsets]:

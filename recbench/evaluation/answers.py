@@ -21,12 +21,18 @@ class Holdout:
     """
 
     def __init__(
-        self, test: Interactions, threshold: float, user_counts: Offsets, item_counts: Offsets
+        self,
+        test: Interactions,
+        threshold: float | None,
+        user_counts: Offsets,
+        item_counts: Offsets,
+        late_repeats: int = 0,
     ) -> None:
         self.test, self.user_counts, self.item_counts = test, user_counts, item_counts
+        self.late_repeats = late_repeats
         self.users: Indices = np.flatnonzero(test.user_counts).astype(np.int32)
         self.relevant: Mask = np.ones(len(test), dtype=bool)
-        if isinstance(test, Ratings):
+        if isinstance(test, Ratings) and threshold is not None:
             self.relevant = test.values >= with_slack(threshold, test.scale)
         self.n_relevant = self.per_user(self.relevant)
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
 
@@ -34,12 +34,13 @@ class Fold:
     test: Interactions
     revealed: Interactions | None = None
     """If the test users are held out of training: their other interactions, to fold in."""
+    late_repeats: int = 0
+    """How many rows of training pairs were left out, as they came after a cut in time."""
 
-    def holdout(self, threshold: float) -> Holdout:
+    def holdout(self, threshold: float | None) -> Holdout:
         folded_in = 0 if self.revealed is None else self.revealed.user_counts
-        return Holdout(
-            self.test, threshold, self.train.user_counts + folded_in, self.train.item_counts
-        )
+        counts = self.train.user_counts + folded_in, self.train.item_counts
+        return Holdout(self.test, threshold, *counts, self.late_repeats)
 
 
 class Folds:
@@ -77,12 +78,13 @@ class Folds:
         self._latest.clear()
 
     def divide(self, key: FoldKey) -> Fold:
-        whole, is_test = self._whole(key), self.is_test(key)
-        test = whole.select(is_test)
-        if not self._split_of(key).holds_users_out:
-            return Fold(whole.select(~is_test), test)
-        held_out = (test.user_counts > 0)[whole.users]
-        return Fold(whole.select(~held_out), test, revealed=whole.select(held_out & ~is_test))
+        fold = self._parts(key)
+        if not self.data.repeats:
+            return fold
+        # Only a further cut needs the repeats, which are as large as the data.
+        return replace(
+            fold, train=replace(fold.train, repeats=None), test=replace(fold.test, repeats=None)
+        )
 
     def is_test(self, key: FoldKey) -> Mask:
         """Which interactions are held out: of the data, or for validation of the training set."""
@@ -91,7 +93,8 @@ class Folds:
             if mask.all() or not mask.any():
                 raise InputError(
                     f"{'the validation part of ' * key.validation}split {key.split} leaves no "
-                    f"{'training' if mask.any() else 'test'} ratings. Change its settings."
+                    f"{'training' if mask.any() else 'test'} {self.data.noun}s. "
+                    "Change its settings."
                 )
             self._packed_masks[key] = np.packbits(mask), len(mask)
         bits, count = self._packed_masks[key]
@@ -101,8 +104,10 @@ class Folds:
         """All that decides what a model sees of the fold, and its random numbers."""
         chain = [FoldKey(key.split), key] if key.validation else [key]
         masks = [hashlib.sha256(np.packbits(self.is_test(k)).data).hexdigest() for k in chain]
-        held_out = [self._split_of(k).holds_users_out for k in chain]
-        return [self.data_digest, masks, held_out, self.seed, key.split]
+        manners = [
+            (split.holds_users_out, split.cut_in_time) for split in map(self._split_of, chain)
+        ]
+        return [self.data_digest, masks, manners, self.seed, key.split]
 
     @cached_property
     def data_digest(self) -> str:
@@ -111,12 +116,37 @@ class Folds:
     def _split_of(self, key: FoldKey) -> Split:
         return self.split.inner(self.validation) if key.validation else self.split
 
+    def _parts(self, key: FoldKey) -> Fold:
+        whole, is_test, split = self._whole(key), self.is_test(key), self._split_of(key)
+        test = whole.select(is_test)
+        if split.holds_users_out:
+            held_out = (test.user_counts > 0)[whole.users]
+            return Fold(whole.select(~held_out), test, revealed=whole.select(held_out & ~is_test))
+        train = whole.select(~is_test)
+        return _cut_at_test(train, test, split) if split.cut_in_time else Fold(train, test)
+
     def _whole(self, key: FoldKey) -> Interactions:
         """What the fold divides."""
-        return self.divide(FoldKey(key.split)).train if key.validation else self.data
+        return self._parts(FoldKey(key.split)).train if key.validation else self.data
 
     def _draw(self, key: FoldKey) -> Mask:
         if self._given is not None and not key.validation:
             return self._given
         stream = self.seed, INNER if key.validation else OUTER
         return self._split_of(key).draw(self._whole(key), stream, key.split)
+
+
+def _cut_at_test(train: Interactions, test: Interactions, split: Split) -> Fold:
+    """Without the amounts that training pairs gained from the first test interaction on."""
+    if not (repeats := train.repeats):
+        return Fold(train, test)
+    assert train.values is not None
+    assert train.times is not None
+    assert test.times is not None
+    cuts = np.full(train.n_users, test.times.min() if split.cut_in_time == "all" else np.inf)
+    np.minimum.at(cuts, test.users, test.times)
+    # A training pair may start at the very instant of the cut.
+    is_first = repeats.times == train.times[repeats.positions]
+    earlier = repeats.where(is_first | (repeats.times < cuts[train.users[repeats.positions]]))
+    train = replace(train, values=earlier.totals(train.values), repeats=earlier)
+    return Fold(train, test, late_repeats=len(repeats) - len(earlier))

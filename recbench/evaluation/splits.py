@@ -1,4 +1,4 @@
-"""Ways to hold out test ratings."""
+"""Ways to hold out a test set."""
 
 import math
 from collections.abc import Mapping
@@ -7,7 +7,7 @@ from typing import Annotated, Any, ClassVar, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from recbench.core.arrays import Floats, Mask
+from recbench.core.arrays import Floats, Mask, Offsets
 from recbench.core.errors import InputError, SettingError
 from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
@@ -22,7 +22,7 @@ class Split(Schema):
 
     kind: str
     wording: ClassVar[str]
-    """The split in plain words, as a template of its settings."""
+    """The split in plain words, as a template of its settings and the data's `noun`."""
     holds_users_out: ClassVar[bool] = False
     """Test users train nothing. Their other interactions are folded in after the fit."""
 
@@ -34,18 +34,26 @@ class Split(Schema):
     def count(self) -> int:
         return int(getattr(self, "repeats", 1))
 
+    @property
+    def cut_in_time(self) -> Literal["all", "each user"] | None:
+        """Whose training ends where the test set begins."""
+        return None
+
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
-        """Which ratings split number `index` tests on. `stream` seeds all the splits."""
+        """Which pairs split number `index` tests on. `stream` seeds all the splits."""
         raise NotImplementedError
 
     def inner(self, fraction: float) -> "Split":
         """A split in the same manner that holds out about `fraction`, for validation."""
         return Random(test=fraction)
 
-    def describe(self) -> str:
+    def template(self) -> str:
+        return self.wording
+
+    def describe(self, noun: str = "rating") -> str:
         repeats = getattr(self, "repeats", 1)
         again = f" This was drawn {repeats} times." if repeats > 1 else ""
-        return self.wording.format(**self.model_dump()) + again
+        return self.template().format(**self.model_dump(), noun=noun) + again
 
 
 class Block(Split):
@@ -54,8 +62,8 @@ class Block(Split):
     items: float = Field(default=0.2, gt=0, le=1, description="Share of the items to draw")
     repeats: Repeats = 1
     wording = (
-        "The test set is the ratings that a random {users:.0%} of the users gave to a random "
-        "{items:.0%} of the items. All other ratings train."
+        "The test set is the {noun}s of a random {users:.0%} of the users that fall on a random "
+        "{items:.0%} of the items. All other {noun}s train."
     )
 
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
@@ -71,7 +79,7 @@ class Random(Split):
     kind: Literal["random"] = "random"
     test: Fraction = Field(default=0.1, description="Share of the ratings to test on")
     repeats: Repeats = 1
-    wording = "The test set is a random {test:.0%} of the ratings. All other ratings train."
+    wording = "The test set is a random {test:.0%} of the {noun}s. All other {noun}s train."
 
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         return _drawn(len(data), self.test, np.random.default_rng([*stream, index]))
@@ -82,7 +90,7 @@ class KFold(Split):
     folds: int = Field(default=5, ge=2, le=1000, description="Number of disjoint parts")
     repeats: Repeats = 1
     wording = (
-        "The ratings were dealt at random into {folds} equal parts. Each part is the test set "
+        "The {noun}s were dealt at random into {folds} equal parts. Each part is the test set "
         "once, while the others train."
     )
 
@@ -99,42 +107,84 @@ class KFold(Split):
 
 class PerUser(Split):
     kind: Literal["per-user"] = "per-user"
-    n: int = Field(default=1, ge=1, description="Test ratings of each user who has more than n")
-    by: Literal["random", "time"] = Field(default="random", description="Any n, or the latest")
+    test: Fraction | None = Field(
+        default=None, description="Share of each user's ratings, in place of n"
+    )
+    n: int | None = Field(
+        default_factory=lambda keys: None if keys.get("test") else 1,
+        ge=1,
+        description="Test ratings of each user who has more than n; unset, 1",
+    )
+    by: Literal["random", "time"] = Field(default="random", description="Any, or the latest")
     repeats: Repeats = 1
     wording = (
-        "The test set is {n} of each user's ratings, chosen by {by}. All other ratings train, "
+        "The test set is {n} of each user's {noun}s, chosen by {by}. All other {noun}s train, "
         "as do all those of users who have no more than {n}."
     )
 
     @model_validator(mode="after")
-    def _time_has_one_answer(self) -> Self:
+    def _has_one_answer(self) -> Self:
         if self.by == "time" and self.repeats > 1:
             raise SettingError(("repeats",), "a split by time cannot be repeated.")
+        if (self.n is None) == (self.test is None):
+            raise SettingError(("test",), "give either a share as `test`, or a number as `n`.")
         return self
 
+    @property
+    def cut_in_time(self) -> Literal["each user"] | None:
+        return "each user" if self.by == "time" else None
+
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
-        # Ratings made in the same second are shuffled too, so that their ids do not decide.
-        dice = np.random.default_rng([*stream, index]).integers(2**31, size=len(data))
-        order = np.argsort(data.users.astype(np.int64) << 31 | dice, kind="stable")
-        if self.by == "time":
-            order = order[np.lexsort((_times(data)[order], data.users))]
-        from_end = data.starts[1:][data.users] - np.arange(len(data))
-        test = np.zeros(len(data), dtype=bool)
-        test[order] = (from_end <= self.n) & (data.user_counts > self.n)[data.users]
-        return test
+        n = self.n or 0
+        counts = _shares(data, self.test) if self.test else n * (data.user_counts > n)
+        rng = np.random.default_rng([*stream, index])
+        return _of_each_user(data, counts, rng, latest=self.by == "time")
 
     def inner(self, fraction: float) -> Split:
-        return PerUser(n=self.n, by=self.by)
+        return PerUser(test=self.test and fraction, n=self.n, by=self.by)
+
+    def template(self) -> str:
+        if self.n:
+            return self.wording
+        return (
+            "The test set is {test:.0%} of each user's {noun}s, and at least one, chosen by {by}. "
+            "All other {noun}s train, as does that of a user who has only one."
+        )
+
+
+class NewUsers(Split):
+    kind: Literal["new-users"] = "new-users"
+    users: Fraction = Field(default=0.2, description="Share of the users to hold out of training")
+    test: Fraction = Field(default=0.2, description="Share of their ratings to test on")
+    repeats: Repeats = 1
+    holds_users_out = True
+    wording = (
+        "Of the users with at least two {noun}s, a random {users:.0%} were kept out of training. "
+        "The test set is a random {test:.0%} of each one's {noun}s, and at least one. Their "
+        "others were folded into the trained model."
+    )
+
+    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
+        rng, held_out = np.random.default_rng([*stream, index]), data.user_counts > 1
+        if held_out.any():
+            held_out[np.flatnonzero(held_out)] = _drawn(int(held_out.sum()), self.users, rng)
+        return _of_each_user(data, _shares(data, self.test) * held_out, rng)
+
+    def inner(self, fraction: float) -> Split:
+        return NewUsers(users=fraction, test=self.test)
 
 
 class Time(Split):
     kind: Literal["time"] = "time"
     test: Fraction = Field(default=0.1, description="Share of the ratings to test on")
     wording = (
-        "The test set is the latest {test:.0%} of the ratings, cut at one instant for all users. "
-        "The earlier ratings train."
+        "The test set is the latest {test:.0%} of the {noun}s, cut at one instant for all users. "
+        "The earlier {noun}s train."
     )
+
+    @property
+    def cut_in_time(self) -> Literal["all"]:
+        return "all"
 
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         times, first = _times(data), len(data) - max(1, round(self.test * len(data)))
@@ -177,15 +227,35 @@ def _drawn(count: int, share: float, rng: np.random.Generator) -> Mask:
     return chosen
 
 
+def _shares(data: Interactions, share: float) -> Offsets:
+    """That share of each user's pairs: at least one, if one is left besides."""
+    counts: Offsets = np.rint(share * data.user_counts).astype(np.int64).clip(min=1)
+    return counts.clip(max=data.user_counts - 1)
+
+
+def _of_each_user(
+    data: Interactions, counts: Offsets, rng: np.random.Generator, *, latest: bool = False
+) -> Mask:
+    """As many of each user's pairs as `counts` says: any of them, or the latest."""
+    # Those of the same second are shuffled too, so that their ids do not decide.
+    dice = rng.integers(2**31, size=len(data))
+    order = np.argsort(data.users.astype(np.int64) << 31 | dice, kind="stable")
+    if latest:
+        order = order[np.lexsort((_times(data)[order], data.users))]
+    chosen = np.zeros(len(data), dtype=bool)
+    chosen[order] = np.arange(len(data)) >= (data.starts[1:] - counts)[data.users]
+    return chosen
+
+
 def _times(data: Interactions) -> Floats:
     if data.times is None or np.isnan(data.times).any():
         raise InputError(
-            f"a split by time needs the time of every rating, and {data.origin.name} lacks "
+            f"a split by time needs the time of every {data.noun}, and {data.origin.name} lacks "
             f"{'them' if data.times is None else 'some'}. Set columns.time, or split otherwise."
         )
     if not np.ptp(data.times):
         raise InputError(
-            f"every rating in {data.origin.name} has the same time, so none is later than "
+            f"every {data.noun} in {data.origin.name} has the same time, so none is later than "
             "another. Check columns.time, or split otherwise."
         )
     return data.times

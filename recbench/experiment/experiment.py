@@ -4,13 +4,11 @@ from pathlib import Path
 
 from recbench.config.source import ConfigSource
 from recbench.core.arrays import Mask
-from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.memory import require_memory
 from recbench.core.threads import parallel_map
 from recbench.data import loading
-from recbench.data.ratings import Ratings
-from recbench.data.scale import lowest_relevant
+from recbench.data.interactions import Interactions
 from recbench.data.spec import PATH_KEYS, DatasetSpec
 from recbench.data.summary import digest
 from recbench.evaluation.folds import FoldKey, Folds
@@ -18,6 +16,7 @@ from recbench.evaluation.splits import File
 from recbench.experiment.fitting import memory
 from recbench.experiment.plan import Plan, variants_in
 from recbench.experiment.search import Study
+from recbench.experiment.suitability import check_suits, threshold_for
 
 
 class Datasets:
@@ -25,25 +24,25 @@ class Datasets:
 
     def __init__(self, data_dir: str | Path | None) -> None:
         self.data_dir = data_dir
-        self._loaded: dict[DatasetSpec, Ratings] = {}
-        self._held: dict[DatasetSpec, Ratings] = {}
+        self._loaded: dict[DatasetSpec, Interactions] = {}
+        self._held: dict[DatasetSpec, Interactions] = {}
 
-    def load(self, spec: DatasetSpec) -> Ratings:
+    def load(self, spec: DatasetSpec) -> Interactions:
         if (key := _resolved(spec)) not in self._loaded:
             self._loaded[key] = loading.load(spec, data_dir=self.data_dir)
         return self._loaded[key]
 
-    def load_with_test(self, spec: DatasetSpec, test_path: Path) -> tuple[Ratings, Mask]:
+    def load_with_test(self, spec: DatasetSpec, test_path: Path) -> tuple[Interactions, Mask]:
         if (held := self._held.get(_resolved(spec))) is not None:
             return loading.with_test_file(held, test_path)
         return loading.load_with_test(spec, test_path, self.data_dir)
 
-    def hold(self, ratings: Ratings) -> dict[str, str]:
-        """Keep ratings that are in memory, and return the `dataset` that stands for them."""
-        # With their hash, so that a results folder is not taken for that of other ratings.
-        keys = {"path": f"(given in Python, {digest(ratings)[:12]})"}
+    def hold(self, data: Interactions) -> dict[str, str]:
+        """Keep data that is in memory, and return the `dataset` that stands for it."""
+        # With its hash, so that a results folder is not taken for that of other data.
+        keys = {"path": f"(given in Python, {digest(data)[:12]})"}
         key = _resolved(DatasetSpec.of(keys))
-        self._loaded[key] = self._held[key] = ratings
+        self._loaded[key] = self._held[key] = data
         return keys
 
 
@@ -53,7 +52,9 @@ class Experiment:
         config = source.config
         self.data, given = self._load(datasets)
         self.folds = Folds(self.data, config.split, config.seed, config.tuning.validation, given)
-        self.threshold = lowest_relevant(config.threshold, self.data.scale)
+        with source.located():
+            self.threshold = threshold_for(config, self.data)
+            check_suits(config, self.data)
         self.variants = variants_in(config)
         self._check()
 
@@ -62,7 +63,7 @@ class Experiment:
         splits = range(self.config.split.count)
         return [Study(variant, split) for variant in self.variants for split in splits]
 
-    def _load(self, datasets: Datasets) -> tuple[Ratings, Mask | None]:
+    def _load(self, datasets: Datasets) -> tuple[Interactions, Mask | None]:
         spec, split, folder_of = self.config.dataset, self.config.split, self.source.folder_of
         paths = {key: str(folder_of("dataset", key) / path) for key, path in _paths(spec).items()}
         spec = spec.model_copy(update=paths)
@@ -72,10 +73,6 @@ class Experiment:
         return datasets.load_with_test(spec, test_path)
 
     def _check(self) -> None:
-        low, high = self.data.scale
-        with self.source.located("threshold"):
-            if not low <= self.threshold <= high:
-                raise InputError(f"{self.threshold:g} is outside the scale, {low:g} to {high:g}.")
         splits = range(self.config.split.count)
         with self.source.located("split"):
             parallel_map(self.folds.is_test, map(FoldKey, splits))

@@ -92,6 +92,8 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
         users = np.flatnonzero(fold.test.user_counts).astype(np.int32)
         lists = top_lists(served, users, fit.list_length, steps)
         answers |= {"items": lists.items, "covered": lists.covered}
+    if not fit.predicts:
+        predict_seconds = time.perf_counter() - began
     log = list(factor_log(model) or ())
     if steps[-1]:
         fit_seconds -= sum(row["seconds"] for row in log[steps[-1] :])

@@ -50,7 +50,7 @@ class Goal(NamedTuple):
 
     metric: str
     top_n: int
-    threshold: float
+    threshold: float | None
 
 
 @dataclass(frozen=True)
@@ -85,7 +85,7 @@ class Plan:
 
     @classmethod
     def of(
-        cls, config: Config, threshold: float, trials: Iterable[Trial], *, share: bool = True
+        cls, config: Config, threshold: float | None, trials: Iterable[Trial], *, share: bool = True
     ) -> "Plan":
         groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
         for trial in trials:

@@ -46,6 +46,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
     return environment.get_template("page.html.jinja").render(
         msgspec.structs.asdict(results.manifest),
         counted=counted,
+        noun="rating" if results.manifest.data.feedback == "explicit" else "interaction",
         data_name=wording.data_name(results),
         failures=results.failures,
         ranking=table,

@@ -6,7 +6,7 @@ from math import isnan
 from statistics import fmean
 
 from recbench.config.schema import Config
-from recbench.core.phrases import listed
+from recbench.core.phrases import counted, listed
 from recbench.core.table import Row
 from recbench.evaluation.answers import Holdout
 from recbench.evaluation.metrics import METRICS
@@ -19,9 +19,10 @@ def diagnostics(run: Run, summary: list[Row]) -> list[str]:
     return [
         *_blanks(run, summary),
         *_unseen(run.holdouts),
+        *_late_repeats(run.holdouts[0]),
         *(note for variant in run.experiment.variants for note in edge_advice(run, variant)),
         *_short_lists(config, run.holdouts[0]),
-        *_popularity(config, summary),
+        *_popularity(config, summary, run.experiment.data.feedback),
     ]
 
 
@@ -51,12 +52,21 @@ def _unseen(holdouts: Sequence[Holdout]) -> Iterator[str]:
         "users": fmean((h.user_counts[h.test.users] == 0).mean() for h in holdouts),
         "items": fmean((h.item_counts[h.test.items] == 0).mean() for h in holdouts),
     }
+    noun = holdouts[0].test.noun
     for side, share in shares.items():
         if max(share, ratings[side]) > 0.5:
             yield (
-                f"{share:.0%} of the test {side} are unseen: they have no training rating. They "
-                f"hold {ratings[side]:.0%} of the test ratings, which measure only a cold start."
+                f"{share:.0%} of the test {side} are unseen: they have no training {noun}. They "
+                f"hold {ratings[side]:.0%} of the test {noun}s, which measure only a cold start."
             )
+
+
+def _late_repeats(holdout: Holdout) -> Iterator[str]:
+    if holdout.late_repeats:
+        yield (
+            f"Left out {counted(holdout.late_repeats, 'repeat')} of training pairs from after the "
+            "cut in time. They are neither trained on nor tested."
+        )
 
 
 def _short_lists(config: Config, holdout: Holdout) -> Iterator[str]:
@@ -69,7 +79,7 @@ def _short_lists(config: Config, holdout: Holdout) -> Iterator[str]:
             )
 
 
-def _popularity(config: Config, summary: list[Row]) -> Iterator[str]:
+def _popularity(config: Config, summary: list[Row], feedback: str) -> Iterator[str]:
     """A ranking by error puts a model that only ranks last, even if its lists are the best."""
     judged = [m.name for m in config.measured if m.kind == "catalog" and not m.descriptive]
     rivals = [
@@ -78,6 +88,9 @@ def _popularity(config: Config, summary: list[Row]) -> Iterator[str]:
         if row["metric"] in judged[:1] and row["top_n"] == config.top_n[0] and row["value"] >= 0
     ]
     if len(rivals) > 1 and max(rivals, key=lambda row: row["value"])["model"] == "popularity":
+        if feedback == "implicit":
+            yield f"Listing the most popular items beats every model on {judged[0]}."
+            return
         yield (
             f"Listing the most rated items beats every model on {judged[0]}. That metric "
             "rewards guessing what people go on to rate, which a model of ratings does not learn."

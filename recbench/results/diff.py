@@ -116,6 +116,15 @@ def _failed(results: Results) -> list[tuple[str, str, str, int]]:
     return [(fit.label, fit.settings, fit.stage, fit.split) for fit in results.manifest.failed_fits]
 
 
+def _without_unset(setting: Any) -> Any:
+    """A later version may store a key that an earlier one lacked."""
+    return (
+        {k: v for k, v in setting.items() if v is not None}
+        if isinstance(setting, dict)
+        else setting
+    )
+
+
 def _notes(old: Results, new: Results) -> Iterator[str]:
     both = old.manifest, new.manifest
     if old.manifest.data.sha256 != new.manifest.data.sha256:
@@ -123,7 +132,7 @@ def _notes(old: Results, new: Results) -> Iterator[str]:
         yield f"the data differ ({' against '.join(sets)})."
     for key in ("split", "seed", "threshold"):
         was, now = (getattr(each.config, key) for each in both)
-        if was != now:
+        if _without_unset(was) != _without_unset(now):
             yield f"the {key} differs ({was} against {now})."
     if added := len(_by_key(new).keys() - _by_key(old).keys()):
         yield f"new values with nothing to compare them with: {added:,}."

@@ -52,7 +52,7 @@ class StoredConfig(Record, frozen=True):
         return dict(self.models[label].get("tune", {}))
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, kw_only=True)
 class DataRecord(Facts):
     sha256: str
 
@@ -63,7 +63,7 @@ class ProtocolRecord(Record, frozen=True):
     splits: int
     test_ratings: list[int]
     test_users: list[int]
-    threshold: float
+    threshold: float | None
 
 
 class FitRecord(Record, frozen=True, omit_defaults=True):

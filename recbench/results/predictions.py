@@ -1,4 +1,4 @@
-"""`predictions.csv`: a row for each test rating of each variant."""
+"""`predictions.csv`: a row for each test pair of each variant."""
 
 from collections.abc import Iterator
 from functools import lru_cache
@@ -33,19 +33,21 @@ def _tables(run: Run) -> Iterator[Table]:
     outcome_of = lru_cache(1)(run.outcome)
     for split, holdout in enumerate(run.holdouts):
         test = holdout.test
-        assert isinstance(test, Ratings)
+        ratings = test.values if isinstance(test, Ratings) else np.full(len(test), np.nan)
         for variant, slots in run.test_slots.items():
             if (slot := slots.get(split)) is None:
                 continue
             scores = outcome_of(slot.fit).scores
             assert scores is not None
-            scale = (-np.inf, np.inf) if run.ranks_only(variant) else test.scale
+            scale = (-np.inf, np.inf)
+            if isinstance(test, Ratings) and not run.ranks_only(variant):
+                scale = test.scale
             same = {"label": variant.label, "split": split}
             same |= {name: as_text(variant.swept.get(name)) for name in run.experiment.config.swept}
             yield Table(
                 {name: np.full(len(test), value, dtype=object) for name, value in same.items()},
                 user=test.user_ids.labels[test.users],
                 item=test.item_ids.labels[test.items],
-                rating=test.values,
+                rating=ratings,
                 prediction=scores[slot.step].clip(*scale),
             )

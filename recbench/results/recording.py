@@ -33,7 +33,7 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
         "swept": {label: list(entry.sweep) for label, entry in config.models.items()},
         "data": vars(facts(experiment.data)) | {"sha256": experiment.folds.data_digest},
         "protocol": {
-            "split": config.split.describe(),
+            "split": config.split.describe(experiment.data.noun),
             "splits": len(run.holdouts),
             "test_ratings": [len(holdout.test) for holdout in run.holdouts],
             "test_users": [len(holdout.users) for holdout in run.holdouts],

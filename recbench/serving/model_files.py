@@ -17,7 +17,8 @@ from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.formats import FORMAT, require_readable
 from recbench.data.ids import Ids
-from recbench.data.interactions import Interactions, Origin
+from recbench.data.interactions import Interactions
+from recbench.data.origin import Origin
 from recbench.data.ratings import Ratings
 from recbench.data.side_info import SideInfo
 
@@ -119,14 +120,12 @@ def _trimmed(data: Interactions, needs: frozenset[Column]) -> Interactions:
     for side in ("user", "item"):
         if f"{side}_features" not in needs:
             changes[f"{side}_info"] = SideInfo(getattr(data, f"{side}_info").titles)
-    data = dataclasses.replace(
-        data, **changes, origin=Origin(data.origin.name, data.origin.synthetic)
-    )
-    if "values" in needs:
-        return data
-    columns = {field.name: getattr(data, field.name) for field in dataclasses.fields(Interactions)}
-    columns["values"] = None
-    return Interactions(**columns)
+    origin = dataclasses.replace(data.origin, duplicates=0, notes=())
+    if "values" not in needs:
+        changes["values"] = None
+        if isinstance(data, Ratings):
+            data, origin = data.without_values(), dataclasses.replace(origin, ratings_dropped=True)
+    return dataclasses.replace(data, **changes, origin=origin, repeats=None)
 
 
 def _migrate_format_1(objects: list[tuple[str, Any]]) -> None:

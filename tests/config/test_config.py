@@ -66,7 +66,6 @@ def test_as_windows_saves_it(read, encoding):
         (START + "  B: {model: asl}\n", r"line 5: models.B.model: .*Did you mean 'als'"),
         (START + "  B: {k: 3}\n", r"line 5: models.B.model: this key is required"),
         (START + "  B: {model: ensemble, members: [{model: als, k: 1}]}\n", r"members.0.k"),
-        (START + "  B: {model: user-knn, aggregation: votes}\n", r"line 5: .*only ranks"),
         (START + "metric: [mae]\n", r"line 5: metric: .*Did you mean 'metrics'"),
         (START + "metrics: [mae, precision]\n", r"line 5: .*rated_precision.*catalog_precision"),
         (START + "split: {kind: kfolds}\n", r"line 5: split.kind: .*Did you mean 'kfold'"),

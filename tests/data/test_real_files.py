@@ -44,8 +44,8 @@ def test_messages_lead_to_the_options(published):
     with pytest.raises(InputError, match="`missing: 0`"):
         load(published(BOOKS), encoding="latin-1")
     assert len(load(published(BOOKS), encoding="latin-1", missing=0)) == 15_111
-    with pytest.raises(InputError, match="implicit feedback"):
-        load(published("lastfm-2k/user_artists.dat"))
+    with pytest.raises(InputError, match="`layout` to adjacency"):
+        load(published("gowalla/train.txt"))
     with pytest.raises(InputError, match=r"(?s)`layout`.*`missing`"):
         load(published(JOKES))
 

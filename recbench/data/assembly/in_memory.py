@@ -1,65 +1,51 @@
-"""Ratings that are given as Python objects."""
+"""Data that is given as Python objects. Each `from_` function returns what `assemble` does."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from recbench.core.arrays import Floats
-from recbench.core.errors import InputError
-from recbench.data.assembly.checks import assemble
-from recbench.data.assembly.values import check_values, check_varied
+from recbench.core.errors import InputError, SettingError
+from recbench.data.assembly.assemble import assemble
+from recbench.data.assembly.checks import screen
+from recbench.data.assembly.values import judged
 from recbench.data.entries import Entries
 from recbench.data.ids import as_array, factorize, factorize_with_gaps, id_text
-from recbench.data.interactions import Interactions
-from recbench.data.reading.cells import rating_values
-from recbench.data.reading.columns import RATED, candidates, find_roles
+from recbench.data.reading.cells import cell_values
+from recbench.data.reading.columns import RATED, candidates
+from recbench.data.reading.implicit import find_columns
 from recbench.data.reading.questions import asking
-from recbench.data.scale import Scale
-from recbench.data.spec import DatasetSpec
+from recbench.data.spec import DatasetSpec, Feedback
 
-NAME = "ratings"
+NAMES = {"explicit": "ratings", "implicit": "interactions"}
 HEAD = 100
-
-Assembled: TypeAlias = tuple[Interactions, Scale | None]
-"""The data, and the scale if one was declared."""
 
 
 def from_arrays(
+    feedback: Feedback,
     users: ArrayLike,
     items: ArrayLike,
-    ratings: ArrayLike,
+    values: ArrayLike | None,
     times: ArrayLike | None,
     *,
     zeros_are_ratings: bool = False,
-    called_ratings: bool = True,
     **options: Any,
-) -> Assembled:
-    spec = DatasetSpec.of({"path": NAME}, **options)
-    given = {"users": users, "items": items, "ratings": ratings, "times": times}
-    arrays = {name: as_array(array) for name, array in given.items() if array is not None}
-    if {array.shape for array in arrays.values()} != {(arrays["ratings"].size,)}:
-        shapes = ", ".join(f"{name} {array.shape}" for name, array in arrays.items())
-        raise InputError(f"These should be flat and of one length, but the shapes are {shapes}.")
-    entries = Entries(
-        NAME,
-        _position,
-        factorize_with_gaps(arrays["users"]),
-        factorize_with_gaps(arrays["items"]),
-        _values(arrays["ratings"], spec),
-        _seconds(arrays["times"], spec) if "times" in arrays else None,
-        called_ratings=called_ratings,
-    )
-    assembled = assemble(entries, spec)
-    check_values(entries, spec, zeros_are_ratings=zeros_are_ratings)
-    if spec.scale is None:
-        check_varied(entries)
-    return assembled, spec.scale
+) -> dict[str, Any]:
+    role = "rating" if feedback == "explicit" else "weight"
+    if values is None and feedback == "explicit":
+        raise InputError("Give a rating for each pair, or use Interactions.from_arrays.")
+    given = {"user": users, "item": items, role: values, "time": times}
+    return _assembled(given, _spec(feedback, options), zeros_are_ratings=zeros_are_ratings)
 
 
 def from_sparse(
-    matrix: Any, user_ids: ArrayLike | None, item_ids: ArrayLike | None, **options: Any
-) -> Assembled:
+    feedback: Feedback,
+    matrix: Any,
+    user_ids: ArrayLike | None,
+    item_ids: ArrayLike | None,
+    **options: Any,
+) -> dict[str, Any]:
     if not hasattr(matrix, "tocoo") or matrix.ndim != 2:
         raise InputError(f"Give a SciPy sparse matrix of users by items, not {matrix!r:.60}.")
     stored = matrix.tocoo()
@@ -72,28 +58,62 @@ def from_sparse(
                 role = ("user", "item")[axis]
                 raise InputError(f"{role}_ids: should be {matrix.shape[axis]} different ids.")
             ids[axis] = as_array(labels)[ids[axis]]
-    return from_arrays(ids[0], ids[1], stored.data, None, zeros_are_ratings=True, **options)
+    users, items = ids
+    return from_arrays(feedback, users, items, stored.data, None, zeros_are_ratings=True, **options)
 
 
-def from_frame(frame: Any, columns: Any, **options: Any) -> Assembled:
+def from_frame(feedback: Feedback, frame: Any, columns: Any, **options: Any) -> dict[str, Any]:
     if not hasattr(frame, "columns"):
         raise InputError(f"Give a data frame, not {frame!r:.60}.")
-    spec, names = DatasetSpec.of({"path": NAME}, columns=columns, **options), list(frame.columns)
+    spec, names = _spec(feedback, options | {"columns": columns}), list(frame.columns)
     # With no header, pandas numbers the columns.
     header = [""] * len(names) if names == list(range(len(names))) else list(map(str, names))
     head = zip(*(as_array(frame[name][:HEAD]) for name in names), strict=True)
     rows = [header, *([id_text(cell) for cell in row] for row in head)]
 
     def call(answer: dict[str, str]) -> str:
-        arguments = (f"{key}={value!r}" for key, value in spec.spelled(answer).items())
-        return f"Ratings.from_frame(frame, {', '.join(arguments)})"
+        keys = (f"{k}={v!r}" for k, v in spec.spelled(answer).items() if k != "feedback")
+        return f"{NAMES[feedback].title()}.from_frame({', '.join(['frame', *keys])})"
 
     with asking(rows, call):
-        found = find_roles(rows, spec.chosen, "The data frame", RATED)
-        users, items, ratings = (frame[names[found[role]]] for role in RATED)
-        times = frame[names[found["time"]]] if "time" in found else None
+        found = find_columns(rows, spec, "The data frame", RATED)
+        given = {role: frame[names[column]] for role, column in found.items()}
         called = "rating" in spec.chosen or bool(candidates(header, "rating"))
-        return from_arrays(users, items, ratings, times, called_ratings=called, **options)
+        return _assembled(given, spec, called_ratings=called)
+
+
+def _spec(feedback: Feedback, options: dict[str, Any]) -> DatasetSpec:
+    if options.get("feedback", feedback) != feedback:
+        raise SettingError(("feedback",), "Ratings are explicit, and Interactions implicit.")
+    return DatasetSpec.of({"path": NAMES[feedback], "feedback": feedback}, **options)
+
+
+def _assembled(
+    given: dict[str, Any],
+    spec: DatasetSpec,
+    *,
+    zeros_are_ratings: bool = False,
+    called_ratings: bool = True,
+) -> dict[str, Any]:
+    arrays = {role: as_array(array) for role, array in given.items() if array is not None}
+    if {array.shape for array in arrays.values()} != {(arrays["item"].size,)}:
+        shapes = ", ".join(f"{role}s {array.shape}" for role, array in arrays.items())
+        raise InputError(f"These should be flat and of one length, but the shapes are {shapes}.")
+    entries = Entries(
+        str(spec.path),
+        _position,
+        factorize_with_gaps(arrays["user"]),
+        factorize_with_gaps(arrays["item"]),
+        _values(arrays, "rating", spec),
+        _seconds(arrays["time"], spec) if "time" in arrays else None,
+        called_ratings=called_ratings,
+        weights=_values(arrays, "weight", spec),
+    )
+    screen(entries, spec)
+    # With a declared scale, one rating is enough: it may be a newcomer's.
+    if not (spec.scale and spec.kind == "explicit"):
+        judged(entries, spec, zeros_are_ratings=zeros_are_ratings)
+    return assemble(entries, spec)
 
 
 def _position(entry: int) -> str:
@@ -107,10 +127,12 @@ def _floats(array: NDArray[Any]) -> Floats | None:
         return None
 
 
-def _values(array: NDArray[Any], spec: DatasetSpec) -> Floats:
-    if (values := _floats(array)) is not None:
+def _values(arrays: dict[str, NDArray[Any]], role: str, spec: DatasetSpec) -> Floats | None:
+    if role not in arrays:
+        return None
+    if (values := _floats(arrays[role])) is not None:
         return values
-    return rating_values(factorize_with_gaps(array), _position, spec.missing)
+    return cell_values(factorize_with_gaps(arrays[role]), _position, spec.missing, role)
 
 
 def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
@@ -129,7 +151,7 @@ def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
         def place(self, row: int) -> str:
             return _position(int(np.argmax(codes == row)))
 
-    table = Dates(NAME, "dates")
+    table = Dates(spec.path, "dates")
     table.hold(np.array(labels, dtype=object)[:, None])
     times = from_dates(table, "c0", date_format)
     return None if times is None else times[codes]

@@ -5,7 +5,6 @@ import numpy as np
 from recbench.core.arrays import Floats, first
 from recbench.core.errors import InputError
 from recbench.data.entries import Entries
-from recbench.data.reading.columns import IMPLICIT
 from recbench.data.reading.questions import DoubtError
 from recbench.data.spec import DatasetSpec
 
@@ -14,42 +13,70 @@ USUAL_TOP, HIGHEST_TOP = 10, 100
 """Most scales end at 10 or below, and hardly any above 100."""
 
 
-def check_values(entries: Entries, spec: DatasetSpec, *, zeros_are_ratings: bool = False) -> None:
-    """Judge assembled entries. With a declared scale, all that lies within it is a rating."""
-    if spec.scale is not None:
-        return
-    if spec.missing is None and not zeros_are_ratings:
-        _check_no_placeholder(entries)
-    if not entries.called_ratings and _are_amounts(entries.values):
-        low, high = _ends(entries.values)
-        raise DoubtError(
-            f"{entries.name}: values from {low} to {high} look like counts, ids or times, and no "
-            f"header calls them ratings.\n{IMPLICIT}\nIf another column has the ratings, name it "
-            "in `columns`. If these are ratings, declare their `scale`.",
-            {"scale": f"{low},{high}"},
-        )
-    check_no_stray(entries, entries.values)
-
-
-def check_varied(entries: Entries) -> None:
-    if np.ptp(entries.values) == 0:
+def judged(entries: Entries, spec: DatasetSpec, *, zeros_are_ratings: bool = False) -> DatasetSpec:
+    """`spec` with the feedback that the screened entries of a whole dataset turn out to be."""
+    if (ratings := entries.ratings) is None:
+        if spec.min_rating is not None:
+            raise InputError(
+                f"{entries.name} has no ratings for `min_rating` to apply to.\n"
+                "Name their column in `columns`, or remove the key."
+            )
+        return spec.of_kind("implicit")
+    if spec.kind == "implicit":
+        if spec.min_rating is None:
+            check_no_dislike(entries)
+        elif spec.scale is None:
+            check_no_stray(entries, ratings)
+        return spec
+    if np.ptp(ratings) == 0:
+        if spec.kind is None and ratings[0] > 0:
+            entries.note(f"Every value is {ratings[0]:g}, so these are not ratings.")
+            return spec.of_kind("implicit")
         raise InputError(
-            f"{entries.name}: every rating is {entries.values[0]:g}, so there is nothing to "
-            f"predict.\n{IMPLICIT} If another column has ratings, name it in `columns`."
+            f"{entries.name}: every rating is {ratings[0]:g}, so there is nothing to predict.\n"
+            "If another column has ratings, name it in `columns`. For implicit feedback, set "
+            "`feedback: implicit`, or use recbench.Interactions in Python."
         )
+    # With a declared scale, all that lies within it is a rating.
+    if spec.scale is None:
+        if spec.missing is None and not zeros_are_ratings:
+            _check_no_placeholder(entries, ratings)
+        if not entries.called_ratings and _are_amounts(ratings):
+            low, high = _ends(ratings)
+            raise DoubtError(
+                f"{entries.name}: values from {low} to {high} look like counts, ids or times, and "
+                "no header calls them ratings.\nIf they are the weights or times of implicit "
+                "feedback, set `feedback`. If they are ratings, declare their `scale`. If another "
+                "column has the ratings, name it in `columns`.",
+                *([] if spec.kind else [{"feedback": "implicit"}]),
+                {"scale": f"{low},{high}"},
+            )
+        check_no_stray(entries, ratings)
+    return spec.of_kind("explicit")
 
 
 def check_no_stray(entries: Entries, among: Floats) -> None:
     """A slip such as 45 for 4.5 would stretch the scale, and with it what counts as liked."""
-    limit = _strays_from(among)
-    if limit and (entry := first(np.abs(entries.values) >= limit)) is not None:
-        stray, usual = _spelled(entries.values[entry]), _ends(among[np.abs(among) < limit])
+    limit, ratings = _strays_from(among), entries.ratings
+    if limit and ratings is not None and (entry := first(np.abs(ratings) >= limit)) is not None:
+        stray, usual = _spelled(ratings[entry]), _ends(among[np.abs(among) < limit])
         raise DoubtError(
             f"{entries.place(entry)}: the rating {stray} is far from the others, which run from "
             f'{" to ".join(usual)}.\nCorrect it. If it means "not rated", set `missing`. If it is '
             "a rating, declare the `scale`.",
             {"missing": stray},
             {"scale": ",".join(_ends(among))},
+        )
+
+
+def check_no_dislike(entries: Entries) -> None:
+    """Before all ratings are taken for likes."""
+    if (ratings := entries.ratings) is not None and (entry := first(ratings <= 0)) is not None:
+        lowest = (ratings[ratings > 0].min(initial=np.inf), ratings.min())
+        raise DoubtError(
+            f"{entries.place(entry)}: the rating {ratings[entry]:g} would count as a like.\n"
+            "Set `min_rating` to the lowest rating that is one.",
+            *({"min_rating": _spelled(least)} for least in lowest if least < np.inf),
         )
 
 
@@ -81,9 +108,9 @@ def _are_amounts(values: Floats) -> bool:
     return bool(are_counts and 10 * median <= levels[-1])
 
 
-def _check_no_placeholder(entries: Entries) -> None:
+def _check_no_placeholder(entries: Entries, values: Floats) -> None:
     """Refuse to guess whether a value that often stands for "not rated" is a rating."""
-    if len(values := entries.values) < TOO_FEW_TO_JUDGE:
+    if len(values) < TOO_FEW_TO_JUDGE:
         return
     low, high = values.min(), values.max()
     if low == 0 < high and _is_commonest(values, 0):

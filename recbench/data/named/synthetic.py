@@ -13,7 +13,7 @@ from recbench.core.arrays import Floats, Indices, Offsets, Singles, blocks, offs
 from recbench.core.threads import parallel_map
 from recbench.data.catalog import Dataset
 from recbench.data.ids import Ids
-from recbench.data.interactions import Origin
+from recbench.data.origin import Origin
 from recbench.data.ratings import Ratings
 from recbench.data.side_info import SideInfo
 from recbench.kernels import loops
@@ -46,6 +46,13 @@ class Tails(NamedTuple):
     taper: float
     most_ratings: int
 
+    def shares(self, items: int, step: int = 1) -> Floats:
+        """The cumulative weights of every `step`th rank."""
+        rank = np.arange(0, items, step)
+        weights = (1 + rank / self.head) ** -self.decay * (1 - rank / items) ** self.taper
+        shares: Floats = np.cumsum(weights) / weights.sum()
+        return shares
+
 
 TAILS = {
     "synthetic-100k": Tails(200, 1.0, 1.5, 740),
@@ -56,9 +63,10 @@ TAILS = {
 
 
 def generate(dataset: Dataset) -> Ratings:
-    tails = TAILS[dataset.name]
+    tails, scale = TAILS[dataset.name], dataset.scale
+    assert scale is not None
     rng = np.random.default_rng(dataset.ratings)
-    counts = _activity(rng, dataset, tails.most_ratings)
+    counts = draw_activity(rng, dataset, tails.most_ratings)
     starts = offsets(counts)
     users = np.repeat(np.arange(dataset.users, dtype=np.int32), counts)
     items = np.empty_like(users)
@@ -68,14 +76,12 @@ def generate(dataset: Dataset) -> Ratings:
     by_popularity = rng.permutation(dataset.items).astype(np.int32)
     user_vectors, item_vectors = _vectors(rng, user_info, item_info, by_popularity)
     joined = FIRST_TIME + 3 * YEAR * rng.random(dataset.users)
-    rank = np.arange(dataset.items)
-    weights = (1 + rank / tails.head) ** -tails.decay * (1 - rank / dataset.items) ** tails.taper
-    shares = np.cumsum(weights) / weights.sum()
+    shares = tails.shares(dataset.items)
 
     def choose(piece: tuple[slice, Generator]) -> None:
         block, rng = piece
         rows = slice(starts[block.start], starts[block.stop])
-        items[rows] = by_popularity[_ranks(rng, counts[block], shares)]
+        items[rows] = by_popularity[draw_ranks(rng, counts[block], shares)]
 
     def rate(piece: tuple[slice, Generator]) -> None:
         block, rng = piece
@@ -85,14 +91,14 @@ def generate(dataset: Dataset) -> Ratings:
         items[rows] = np.sort(shift + items[rows]) - shift
         scores = (user_vectors[who] * item_vectors[items[rows]]).sum(axis=1)
         scores += MEAN + NOISE * rng.standard_normal(size, dtype=np.float32)
-        step = dataset.scale[0]
-        values[rows] = np.clip(np.rint(scores / step) * step, *dataset.scale)
+        step = scale[0]
+        values[rows] = np.clip(np.rint(scores / step) * step, *scale)
         times[rows] = np.rint(joined[who] + YEAR * rng.random(size) ** 4)
 
     cuts = blocks(starts, BLOCK)
     pieces = list(zip(cuts, rng.spawn(len(cuts)), strict=True))
     parallel_map(choose, pieces)
-    _include_every_item(rng, items, starts, dataset.items)
+    include_every_item(rng, items, starts, dataset.items)
     parallel_map(rate, pieces)
 
     user_ids, item_ids = (Ids(map(str, range(1, n + 1))) for n in (dataset.users, dataset.items))
@@ -107,11 +113,11 @@ def generate(dataset: Dataset) -> Ratings:
         user_info,
         item_info,
         origin,
-        scale=dataset.scale,
+        scale=scale,
     )
 
 
-def _activity(rng: Generator, dataset: Dataset, most: int) -> Offsets:
+def draw_activity(rng: Generator, dataset: Dataset, most: int) -> Offsets:
     """How many ratings each user gives: a log-normal tail above the least."""
     weights = rng.lognormal(sigma=1.35, size=dataset.users)
     spare = dataset.ratings - FEWEST_RATINGS * dataset.users
@@ -121,7 +127,7 @@ def _activity(rng: Generator, dataset: Dataset, most: int) -> Offsets:
     return FEWEST_RATINGS + rng.multinomial(spare, weights / weights.sum())
 
 
-def _ranks(rng: Generator, counts: Offsets, shares: Floats) -> Offsets:
+def draw_ranks(rng: Generator, counts: Offsets, shares: Floats) -> Offsets:
     """For each of some users, `counts` different ranks of popularity in rising order."""
     user = np.repeat(np.arange(len(counts)), counts)
     turn, count = np.arange(len(user)) - offsets(counts)[user], counts[user]
@@ -134,7 +140,7 @@ def _ranks(rng: Generator, counts: Offsets, shares: Floats) -> Offsets:
     return ranks
 
 
-def _include_every_item(rng: Generator, items: Indices, starts: Offsets, n_items: int) -> None:
+def include_every_item(rng: Generator, items: Indices, starts: Offsets, n_items: int) -> None:
     """Give each item that nobody drew to some user, in place of that user's most popular."""
     counts = np.zeros(n_items, dtype=np.int64)
     loops.count_groups(items, counts)

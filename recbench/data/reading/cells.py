@@ -11,6 +11,7 @@ from recbench.data.entries import Place
 from recbench.data.ids import Coded
 
 BLANKS = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", "\\n"])
+SWITCHES = {"true": "1", "yes": "1", "y": "1", "false": "0", "no": "0", "n": "0"}
 _NUMBER = re.compile(r"[+-]?([0-9]+([.,][0-9]*)?|[.,][0-9]+)([eE][+-]?[0-9]+)?")
 # Thousands that cannot be decimals: 1,234.5, 1.234.567 or 1 234.
 _GROUPED = re.compile(
@@ -54,12 +55,18 @@ def numbers(column: Coded, place: Place) -> Floats:
     return np.array(list(map(number, column.labels)), dtype=np.float64)[column.codes]
 
 
-def rating_values(column: Coded, place: Place, missing: float | str | None) -> Floats:
-    """Each entry's rating, with NaN for "not rated"."""
+def cell_values(column: Coded, place: Place, missing: float | str | None, role: str) -> Floats:
+    """Each entry's rating or weight, with NaN for none. A weight may be a yes or a no."""
+    if role == "weight":
+        column = Coded([SWITCHES.get(cell.lower(), cell) for cell in column.labels], column.codes)
     if (entry := first(column.where(lambda cell: is_word(cell) and cell != missing))) is not None:
+        otherwise = {
+            "rating": "name the ratings in `columns`, or set `feedback: implicit`",
+            "weight": "give it its role in `columns`, or ignore it with `columns: {weight: none}`",
+        }
         raise InputError(
-            f"{place(entry)}: the rating {column.text(entry)!r:.60} is not a number.\n"
+            f"{place(entry)}: the {role} {column.text(entry)!r:.60} is not a number.\n"
             'Correct or remove it. If it means "not rated", give it as `missing`. If the whole '
-            "column is something else, name the ratings in `columns`: clicks alone are not read."
+            f"column is something else, {otherwise[role]}."
         )
     return numbers(column, place)

@@ -1,4 +1,4 @@
-"""Which column holds the users, the items, the ratings and the times."""
+"""Which column holds the users, the items, the ratings, the weights and the times."""
 
 import re
 import unicodedata
@@ -14,10 +14,11 @@ Roles: TypeAlias = dict[str, int]
 Chosen: TypeAlias = dict[str, int | str]
 
 RATED = ("user", "item", "rating")
-IMPLICIT = "Clicks, plays and purchases are implicit feedback, which recbench does not read."
-_HOW_TO_SAY = (
+_NO_RATINGS = "Ratings were expected. Data without any is implicit feedback: see `feedback`."
+HOW_TO_SAY = (
     "Say which is which with `columns`, by name or number.\nFor a matrix, set `layout` to "
-    'users-by-items or items-by-users, and any "not rated" value as `missing`.'
+    'users-by-items or items-by-users, and any "not rated" value as `missing`. For a user and '
+    "their items on each line, set it to adjacency."
 )
 
 _USER = "(user|customer|cust|reviewer|member|client|person|rater|visitor|profile|usuario)"
@@ -26,6 +27,8 @@ _ITEM = (
     "|restaurant|hotel|recipe|beer|wine|app|article|course|video|pelicula|producto)"
 )
 _ID = "(id|ids|idx|index|no|nr|num|number|key|code)"
+_DEED = "(play|listen|click|view|visit|purchase|order|watch|download|stream|checkin|dwell)"
+_TOTAL = "(total|num|n|numberof|times|is|has)?"
 # The roles in their usual order, each with its names from the surest to the least sure.
 _NAMES = {
     "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name"],
@@ -39,6 +42,12 @@ _NAMES = {
         "ratings?",
         f"({_USER}|{_ITEM}|my|your|star|review|overall)(rating|score)|rating(value|score)",
         "score|stars?|overall|rate|grade|vote|valoracion|puntuacion|calificacion|nota",
+    ],
+    "weight": [
+        "weights?",
+        f"quantity|qty|units|{_TOTAL}(count|cnt|freq|frequency|{_DEED}(s|ed|d|s?count))|click",
+        f"{_TOTAL}((hours|minutes|seconds|ms){_DEED}ed|{_DEED}(time|duration|hours|minutes))",
+        f"{_TOTAL}(hours|minutes|seconds|duration|amount)|bought|purchase",
     ],
     "time": [
         "(unix|epoch)?(timestamp|datetime)(ms|utc)?|unix(review)?time|epoch|ts",
@@ -78,18 +87,18 @@ def is_header(row: list[str], chosen: Chosen) -> bool:
     """Whether at least two cells name different roles, and no rating stands third."""
     if is_number("".join(row[2:3])):
         return False
-    named = {plain(name) for name in chosen.values() if isinstance(name, str)}
+    given = {plain(name) for name in chosen.values() if isinstance(name, str)}
     usual = [groups[0][0] for role in _NAMES if (groups := candidates(row, role))]
-    return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in named)}) >= 2
+    return len({*usual, *(n for n, cell in enumerate(row) if cell and plain(cell) in given)}) >= 2
 
 
 def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequence[str]) -> Roles:
     """Each role's column: as chosen, by name, or by place. The first row has the names, if any."""
     header = rows[0]
-    roles = _named(header, chosen, where, [*_NAMES] if "rating" in needed else needed)
-    used = [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+    roles = named(header, chosen, where, [*RATED, "time"] if "rating" in needed else needed)
+    used = used_columns(rows)
     free = [n for n in used if n not in roles.values()]
-    unknown = [n for n in free if not any(header) or _is_unknown(header[n])]
+    unknown = [n for n in free if not any(header) or is_unknown(header[n])]
     # Where the user is optional, an unknown column before the items may well hold several.
     has_users = len(used) > 2 and any(n < roles.get("item", len(header)) for n in unknown)
     lacking = [r for r in RATED if r not in roles and (r in needed or (r == "user" and has_users))]
@@ -97,7 +106,9 @@ def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequen
         return roles
     problem = f"found no {' or '.join(lacking)} column among {listed(next(filter(any, rows)), 12)}"
     if len(free) < len(lacking):
-        advice = IMPLICIT if used[1:] else "Set `separator`, or remove quotes around whole lines."
+        advice = (
+            _NO_RATINGS if used[1:] else "Set `separator`, or remove quotes around whole lines."
+        )
         raise InputError(f"{where}: {problem}, which are too few cells.\n{advice}")
 
     roles |= zip(lacking, sorted(free, key=lambda n: n not in unknown), strict=False)
@@ -113,11 +124,15 @@ def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequen
             is_time = 2 * sum(bool(_TIME.fullmatch(cell)) for cell in fourth) > len(fourth)
             return roles | {"time": free[-1]} if is_time and "time" not in chosen else roles
         problem = f"there is no header, and {cause or 'the order of the columns is unusual'}"
-    advice = f"{_HOW_TO_SAY}\n{IMPLICIT}" if lacking == ["rating"] else _HOW_TO_SAY
-    raise DoubtError(f"{where}: {problem}.\n{advice}", _answer(roles))
+    raise DoubtError(f"{where}: {problem}.\n{HOW_TO_SAY}", answer(roles))
 
 
-def _named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str]) -> Roles:
+def used_columns(rows: list[list[str]]) -> list[int]:
+    return [n for n, cells in enumerate(zip(*rows, strict=True)) if any(cells)]
+
+
+def named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str]) -> Roles:
+    """The roles that were chosen, and those of `sought` that have a usual name."""
     roles = {role: _find(at, header, where) for role, at in chosen.items() if at != "none"}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
@@ -125,7 +140,7 @@ def _named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str])
         groups = ([n for n in g if n not in roles.values()] for g in candidates(header, role))
         if len(best := next(filter(None, groups), [])) > 1:
             problem = f"the {role} column may be any of {listed([header[n] for n in best])}."
-            raise DoubtError(f"{where}: {problem}", *(_answer(roles | {role: n}) for n in best))
+            raise DoubtError(f"{where}: {problem}", *(answer(roles | {role: n}) for n in best))
         if best:
             roles[role] = best[0]
     return roles
@@ -138,7 +153,7 @@ def _misfit(rows: list[list[str]], used: list[int], fourth: list[str]) -> str:
         return f"there are {len(used)} columns"
     if any(number(row[n]) % 1 > 0 for row in rows for n in used[:-1][:2]):
         return "the first columns have fractions, unlike ids"
-    if first == list(map(str, range(len(used)))) or names_ids(first[0]) or not first[0]:
+    if first == list(map(str, range(len(used)))) or any(map(names_ids, first[:2])) or not first[0]:
         return "the first row may be meant as one. If it is, write names in it"
     if fourth and all(number(cell) <= (100 if len(rows) >= 20 else 5) for cell in fourth):
         return "the fourth column looks more like ratings than times"
@@ -157,9 +172,9 @@ def _find(column: int | str, header: list[str], where: str) -> int:
     return found[0]
 
 
-def _is_unknown(name: str) -> bool:
+def is_unknown(name: str) -> bool:
     return not _OTHER.fullmatch(plain(name)) and not any(candidates([name], r) for r in _NAMES)
 
 
-def _answer(roles: Roles) -> dict[str, str]:
+def answer(roles: Roles) -> dict[str, str]:
     return {"columns": ",".join(f"{role}={roles[role] + 1}" for role in _NAMES if role in roles)}

@@ -87,7 +87,8 @@ class TextFile(TextTable):
                 return InputError(
                     f"{self.source}, line {line}: {many if cells else 'a quote is not closed'}.\n"
                     'A cell with the separator or a quote is written "a, ""b"" c". If the cells '
-                    "were told apart wrongly, set `separator`."
+                    "were told apart wrongly, set `separator`. For a user and their items on each "
+                    "line, set `layout` to adjacency."
                 )
         return super().explain(cause)
 

@@ -1,5 +1,6 @@
 """From a file to entries, or to pairs of a user and an item."""
 
+import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from functools import partial
@@ -7,15 +8,17 @@ from itertools import takewhile
 
 import numpy as np
 
-from recbench.core.arrays import Indices, Texts, first
+from recbench.core.arrays import Floats, Indices, Texts, first
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.core.table import unguarded_id
 from recbench.data.entries import ONLY_USER, Entries
 from recbench.data.ids import Coded, factorize
-from recbench.data.reading.cells import is_number, is_word, rating_values
-from recbench.data.reading.columns import RATED, Roles, candidates, find_roles, is_header, plain
+from recbench.data.reading.adjacency import read_adjacency
+from recbench.data.reading.cells import cell_values, is_number, is_word
+from recbench.data.reading.columns import RATED, Roles, candidates, is_header, plain
 from recbench.data.reading.formats import open_table
+from recbench.data.reading.implicit import check_events, event_columns, find_columns
 from recbench.data.reading.matrices import read_matrix
 from recbench.data.reading.questions import asking
 from recbench.data.reading.sources import Source
@@ -31,22 +34,29 @@ _AS_INDEX = "if(try_cast({0} AS INTEGER)::VARCHAR = {0}, try_cast({0} AS INTEGER
 @contextmanager
 def read_entries(source: Source, spec: DatasetSpec, needed: Sequence[str]) -> Iterator[Entries]:
     """The file's entries. While the block lasts, their lines can be named and doubts asked."""
+    if spec.layout == "adjacency":
+        yield read_adjacency(source, spec)
+        return
     with _opened(source, spec, needed) as table:
         if is_matrix := spec.layout != "long" and table.form != "MatrixMarket":
-            entries = read_matrix(table, source.name, spec.missing)
+            entries = read_matrix(table, source.name, spec)
         else:
             entries = _read_rows(table, source.name, spec, needed)
         if table.skipped:
-            entries.notes += (f"Skipped {counted(table.skipped, 'line')} of titles or comments.",)
-        # A spreadsheet's totals would pass for ratings by the user "Total".
-        for ids in (entries.users, entries.items) if len(entries.values) else ():
-            last = len(ids.codes) - 1 - int(np.isnan(entries.values[::-1]).argmin())
-            name = ids.text(last)
-            if plain(name) in _SUMMARIES and (is_matrix or ids.where(name.__eq__).sum() == 1):
-                raise InputError(f"{entries.place(last)}: '{name}' looks like a summary row.")
+            entries.note(f"Skipped {counted(table.skipped, 'line')} of titles or comments.")
+        _check_no_summary(entries, is_matrix)
         if spec.layout == "items-by-users":
             entries.users, entries.items = entries.items, entries.users
         yield entries
+
+
+def _check_no_summary(entries: Entries, is_matrix: bool) -> None:
+    """A spreadsheet's totals would pass for ratings by the user "Total"."""
+    empty = entries.users.where("".__eq__) if entries.values is None else np.isnan(entries.values)
+    for ids in (entries.users, entries.items) if len(entries) else ():
+        name = ids.text(last := len(entries) - 1 - int(empty[::-1].argmin()))
+        if plain(name) in _SUMMARIES and (is_matrix or ids.where(name.__eq__).sum() == 1):
+            raise InputError(f"{entries.place(last)}: '{name}' looks like a summary row.")
 
 
 def read_pairs(source: Source, spec: DatasetSpec) -> tuple[Texts, Texts]:
@@ -89,7 +99,7 @@ def _find_columns(
     elif len(rows) == 1:
         raise InputError(f"{where}: there is a header, but no rows below it.")
     table.start, table.skipped = top + has_header, table.skipped + sum(map(any, head[:top]))
-    return find_roles(rows, spec.chosen, where, needed), rows[0]
+    return find_columns(rows, spec, where, needed), rows[0]
 
 
 def _are_names(row: list[str], below: list[list[str]]) -> bool:
@@ -99,22 +109,27 @@ def _are_names(row: list[str], below: list[list[str]]) -> bool:
         return False
     # In `u1,i1,four`, unlike `col1,col2,col3`, the digits give the ids away.
     alike = len({any(map(str.isdigit, name)) for name in names}) == 1
-    words = alike and all(map(is_word, names)) and any(all(map(is_number, c)) for c in columns)
+    tells = is_number if re.search("[0-9]", "".join(names)) else re.compile("[0-9]").search
+    words = alike and all(map(is_word, names)) and any(all(map(tells, c)) for c in columns)
     return words or names == list(map(str, range(len(names))))  # as pandas numbers its columns
 
 
 def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[str]) -> Entries:
     roles, header = _find_columns(table, spec, needed)
+    if "rating" not in roles and not spec.kind:
+        for n in event_columns(header):
+            check_events(table.coded(f"c{n}"), header[n], table.place)
     # One pass serves a file of plain numbers. A column that has more gets a closer look.
     cells = {role: f"c{column}" for role, column in roles.items()}
     casts = [(_AS_INDEX if role in RATED[:2] else AS_NUMBER).format(cells[role]) for role in cells]
     quick = dict(zip(cells, table.arrays(*casts), strict=True))
     ids = {role: _ids(table, cells[role], quick.pop(role)) for role in RATED[:2] if role in cells}
-    values, times = quick.pop("rating"), quick.pop("time", None)
-    users = ids.get("user") or Coded([ONLY_USER], np.zeros(len(values), np.int32))
-    if (odd := ~np.isfinite(values)).any():
-        words = f"if(isfinite({AS_NUMBER.format(cells['rating'])}), '', {cells['rating']})"
-        values = np.where(odd, rating_values(table.coded(words), table.place, spec.missing), values)
+    users = ids.get("user") or Coded([ONLY_USER], np.zeros(len(ids["item"].codes), np.int32))
+    ratings, weights = (
+        _values(table, cells[role], quick.pop(role), spec, role) if role in cells else None
+        for role in ("rating", "weight")
+    )
+    times = quick.pop("time", None)
     if times is not None:
         date_format = spec.date_format or digits_format(times)
         if date_format or not np.isfinite(times).all():
@@ -126,8 +141,15 @@ def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[
     notes = (f"Read {table.form}{'' if any(header) else ' with no header'}: {', '.join(found)}.",)
     called = "rating" in spec.chosen or bool(candidates(header, "rating"))
     return Entries(
-        name, table.place, users, ids["item"], values, times, notes, called, "user" in ids
+        name, table.place, users, ids["item"], ratings, times, notes, called, "user" in ids, weights
     )
+
+
+def _values(table: TextTable, cell: str, numbers: Floats, spec: DatasetSpec, role: str) -> Floats:
+    if not (odd := ~np.isfinite(numbers)).any():
+        return numbers
+    words = table.coded(f"if(isfinite({AS_NUMBER.format(cell)}), '', {cell})")
+    return np.where(odd, cell_values(words, table.place, spec.missing, role), numbers)
 
 
 def _ids(table: TextTable, cell: str, integers: Indices) -> Coded:

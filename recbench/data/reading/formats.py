@@ -17,6 +17,7 @@ from recbench.data.reading.delimited import IsHeader, TextFile
 from recbench.data.reading.sources import Source
 from recbench.data.reading.tables import HEAD, TextTable, literal
 
+PARQUET, WORKBOOKS = (".parquet", ".pq"), (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
 # Data frames turn a column of integer ids into floats at the slightest cause.
 _AS_TEXT = {
     **dict.fromkeys(("FLOAT", "DOUBLE", "DECIMAL"), r"regexp_replace(#::VARCHAR, '\.0+$', '')"),
@@ -37,9 +38,9 @@ def open_table(
     """`is_header` helps to find the table among titles, comments and sheets."""
     try:
         with TemporaryDirectory(prefix="recbench-") as folder:
-            if source.suffix in (".parquet", ".pq") or source.path.is_dir():
+            if source.suffix in PARQUET or source.path.is_dir():
                 table = _parquet(source)
-            elif source.suffix in (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods"):
+            elif source.suffix in WORKBOOKS:
                 table = _workbook(source, is_header)
             else:
                 table = _text(source, encoding, sign, is_header, Path(folder, "rows"))
@@ -51,6 +52,12 @@ def open_table(
             f"Cannot copy {source.name} to the temporary folder {gettempdir()}: {error.strerror}.\n"
             "Make room there, or name another folder with TMPDIR."
         ) from None
+
+
+def is_plain_text(source: Source) -> bool:
+    """As far as its name tells."""
+    is_json = re.search(r"(?i)\.(nd)?json", source.name)
+    return not (source.suffix in PARQUET + WORKBOOKS or source.path.is_dir() or is_json)
 
 
 def _text(

@@ -1,6 +1,7 @@
 """Reading a matrix of ratings, as one with a row per user and a column per item."""
 
 from collections import Counter
+from typing import Any
 
 import numpy as np
 
@@ -9,14 +10,16 @@ from recbench.core.errors import InputError
 from recbench.core.table import unguarded_id
 from recbench.data.entries import Entries
 from recbench.data.ids import Coded, factorize
-from recbench.data.reading.cells import is_blank, is_number, is_word, number, rating_values
+from recbench.data.reading.cells import cell_values, is_blank, is_number, is_word, number
 from recbench.data.reading.columns import names_ids
 from recbench.data.reading.tables import TextTable
+from recbench.data.spec import DatasetSpec
 
 MOST_STEPS = 21
 
 
-def read_matrix(table: TextTable, name: str, missing: float | str | None) -> Entries:
+def read_matrix(table: TextTable, name: str, spec: DatasetSpec) -> Entries:
+    missing = spec.missing
     titles = (sum(map(bool, r)) < 2 and (is_word(r[0]) or not any(r)) for r in table.head)
     table.start = next((n for n, is_title in enumerate(titles) if not is_title), 0)
     grid = np.array(table.rows()[table.start :], dtype=object)
@@ -36,10 +39,15 @@ def read_matrix(table: TextTable, name: str, missing: float | str | None) -> Ent
     def place(entry: int) -> str:
         return f"{table.place(rows[entry] + top)}, column {columns[entry] + margin + left + 1}"
 
-    values = rating_values(factorize(body[rows, columns]), place, missing)
+    cells = factorize(body[rows, columns])
+    # With no gaps, a 0 among 1s is all that can stand for an item that a user has not met.
+    is_binary = len(rows) == body.size and set(map(number, cells.labels)) == {0, 1}
+    is_implicit = spec.kind == "implicit" or (spec.kind is None and is_binary)
+    role = "weight" if is_implicit and spec.min_rating is None else "rating"
+    values: dict[str, Any] = {f"{role}s": cell_values(cells, place, missing, role)}
     how = "numbered from 1", "named by their first cell"
     notes = (f"Read {table.form} as a matrix: rows {how[left]}, columns {how[top]}.",)
-    return Entries(name, place, Coded(down, rows), Coded(across, columns), values, None, notes)
+    return Entries(name, place, Coded(down, rows), Coded(across, columns), notes=notes, **values)
 
 
 def _numbers(count: int) -> list[str]:

@@ -8,7 +8,7 @@ from recbench.evaluation.metrics.metric import Terms, metric, user_mean
 
 @metric("Test coverage", "coverage", descriptive=True)
 def test_coverage(predictions: Predictions, n: int) -> Terms:
-    """The share of test ratings that got a prediction. A model that skips the hard ones has an
+    """The share of test pairs that got a prediction. A model that skips the hard ones has an
     easier task.
     """
     return predictions.n_predicted, predictions.holdout.per_user(np.ones(len(predictions.scores)))
@@ -24,7 +24,7 @@ def unaided_coverage(predictions: Predictions, n: int) -> Terms:
 
 @metric("Coverage", "coverage", descriptive=True, needs_lists=True)
 def coverage(lists: Lists, n: int) -> Terms:
-    """The share of a user's unrated items that the model can predict, averaged over the test
+    """The share of a user's unseen items that the model can predict, averaged over the test
     users.
     """
     holdout = lists.holdout

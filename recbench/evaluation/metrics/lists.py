@@ -40,7 +40,7 @@ def rated_ndcg(predictions: Predictions, n: int) -> Terms:
 
 @metric("Catalog precision", "catalog")
 def catalog_precision(lists: Lists, n: int) -> Terms:
-    """Of the N items recommended from all that a user has not rated in training, the share that are
+    """Of the N items recommended from all that a user has not met in training, the share that are
     relevant test items.
     """
     return user_mean(lists.hits[:, :n].sum(axis=1), n * (lists.holdout.n_relevant > 0))
@@ -62,6 +62,31 @@ def catalog_ndcg(lists: Lists, n: int) -> Terms:
     return user_mean(gains.sum(axis=1), _ideal_gain(lists.holdout, n))
 
 
+@metric("Catalog hit rate", "catalog")
+def catalog_hit_rate(lists: Lists, n: int) -> Terms:
+    """The share of users with a relevant test item among the N recommended from the catalog."""
+    return user_mean(lists.hits[:, :n].sum(axis=1) > 0, lists.holdout.n_relevant > 0)
+
+
+@metric("Catalog MRR", "catalog")
+def catalog_mrr(lists: Lists, n: int) -> Terms:
+    """One over the rank of a user's first relevant test item among the N recommended from the whole
+    catalog, or 0 if there is none.
+    """
+    hits = lists.hits[:, :n]
+    return user_mean(hits.any(axis=1) / (hits.argmax(axis=1) + 1), lists.holdout.n_relevant > 0)
+
+
+@metric("Catalog MAP", "catalog")
+def catalog_map(lists: Lists, n: int) -> Terms:
+    """The precision down to each relevant test item among the N recommended from the whole catalog,
+    averaged over as many as there could be.
+    """
+    hits = lists.hits[:, :n]
+    precisions = hits * hits.cumsum(axis=1) / np.arange(1, hits.shape[1] + 1)
+    return user_mean(precisions.sum(axis=1), np.minimum(lists.holdout.n_relevant, n))
+
+
 @metric("Share of catalog listed", "catalog", descriptive=True, additive=False)
 def catalog_share(lists: Lists, n: int) -> Terms:
     """The share of all items that are in anyone's list of N."""
@@ -71,7 +96,7 @@ def catalog_share(lists: Lists, n: int) -> Terms:
 
 @metric("Novelty (bits)", "catalog", descriptive=True)
 def novelty(lists: Lists, n: int) -> Terms:
-    """How little known the recommended items are. One bit more means half as many raters."""
+    """How little known the recommended items are. One bit more means half as many users."""
     bits = -np.log2((lists.holdout.item_counts + 1) / (lists.holdout.test.n_users + 1))
     occupied = lists.occupied[:, :n]
     listed_bits = bits.take(lists.items[:, :n], mode="clip") * occupied

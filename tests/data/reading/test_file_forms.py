@@ -313,7 +313,6 @@ def test_matrix_market(save, triples):
     assert triples(swapped) == sorted((item, user, rating) for user, item, rating in expected)
     for wrong, message in [
         (MARKET[:-6], "not 3 entries"),
-        (BANNER.replace("real", "pattern") + "2 2 2\n1 1\n2 2\n", "implicit feedback"),
         (MARKET.replace("general", "symmetric"), "is a matrix coordinate real symmetric"),
         (MARKET.replace("2 1 4", "2 1 x"), "line 6: the rating 'x'"),
     ]:

@@ -136,10 +136,10 @@ def test_a_value_that_may_mean_not_rated(rows, suspect):
     assert len(load(path, scale=(-1, 99))) == 12
 
 
-@pytest.mark.parametrize("scale", [None, (0, 5)])
-def test_every_rating_equal(rows, scale):
+@pytest.mark.parametrize("keys", [{"feedback": "explicit"}, {"scale": (0, 5)}])
+def test_every_declared_rating_equal(rows, keys):
     with pytest.raises(InputError, match="implicit feedback"):
-        load(rows("u1,a,1 u1,b,1 u2,a,1"), scale=scale)
+        load(rows("u1,a,1 u1,b,1 u2,a,1"), **keys)
 
 
 def test_a_huge_scale_is_read_as_it_is(rows):
@@ -152,8 +152,7 @@ def test_a_huge_scale_is_read_as_it_is(rows):
         ("", "is empty"),
         ("user,item,rating\n", "no rows below"),
         ("user,item,rating\nu1,a,\n", "holds no ratings"),
-        ("u1,a\nu2,b\n", "too few cells"),
-        ("user,item,timestamp\nu1,a,5\n", "found no rating column"),
+        ("u1\nu2\n", "too few cells"),
         ("who,what,how\nu1,a,5\nu2,b,3\n", "`columns`"),
         ("user,book_id,movie_id,rating\nu1,a,b,5\n", "item column may be any of"),
         ("user,item,rating\nu,a,4\n,b,3\n,c,2\nv,a,1\n,b,2\n", "line 3: .* as in merged cells"),
