@@ -33,7 +33,7 @@ class Columns(Schema):
     item: int | str | None = Field(default=None, description="The items' column")
     rating: int | str | None = Field(default=None, description="The ratings' column")
     weight: int | str | None = Field(
-        default=None, description="The column of amounts, such as plays, or none to ignore them"
+        default=None, description="The column of amounts, such as plays, or none for no weights"
     )
     time: int | str | None = Field(
         default=None, description="The times' column, or none to ignore times"

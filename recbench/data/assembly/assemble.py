@@ -25,13 +25,13 @@ def assemble(entries: Entries, spec: DatasetSpec) -> dict[str, Any]:
 
     The entries are used up: they are indexed, merged and sorted in place, which saves memory.
     """
-    is_explicit, origin, ratings = spec.kind == "explicit", Origin(entries.name), entries.ratings
+    is_explicit, origin = spec.kind == "explicit", Origin(entries.name)
     columns: dict[str, Any] = {}
     _index(entries)
-    # Of two ratings one counts, but rows that all say 1 are events, which add up.
-    if ratings is not None and entries.weights is None and (is_explicit or np.ptp(ratings)):
+    # Where ratings matter, one of a pair's counts. Elsewhere rows are events, which add up.
+    matter = is_explicit or (spec.min_rating is not None and entries.weights is None)
+    if matter and entries.ratings is not None:
         settle(entries, spec.duplicates)
-    del ratings
     if entries.ratings is not None:
         if is_explicit:
             ends = float(entries.ratings.min()), float(entries.ratings.max())
@@ -47,6 +47,8 @@ def assemble(entries: Entries, spec: DatasetSpec) -> dict[str, Any]:
             settle(entries, spec.duplicates)
         else:
             columns["repeats"] = add_up(entries)
+        if spec.chosen.get("weight") == "none":
+            entries.weights = columns["repeats"] = None
         counts_rows = unweighted and entries.weights is not None
         origin = replace(origin, min_rating=spec.min_rating, counts_rows=counts_rows)
     for role, ids in (("user", entries.users), ("item", entries.items)):

@@ -42,7 +42,7 @@ def add_up(entries: Entries) -> Repeats | None:
     if (repeated := _sort(entries)) is None:
         return None
     times, amounts = take(entries.times, repeated.rows), take(entries.weights, repeated.rows)
-    how = "whose number is the pair's weight" if amounts is None else "adding up their weights"
+    how = "counting each pair's" if amounts is None else "adding up their weights"
     entries.take(repeated.distinct)
     _count(entries, repeated, "row", how)
     positions, groups = repeated.positions, repeated.groups

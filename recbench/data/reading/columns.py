@@ -34,7 +34,7 @@ _NAMES = {
     "user": ["user(id)?", f"{_USER}{_ID}|id{_USER}|uid", f"{_USER}s?", f"{_USER}name"],
     "item": [
         "item(id)?",
-        f"{_ITEM}{_ID}|id{_ITEM}|iid|asin|isbn|sku",
+        f"{_ITEM}{_ID}|id{_ITEM}|iid|asin|isbn|sku|stockcode",
         f"{_ITEM}s?|parentasin|isbn1[03]",
         f"{_ITEM}(name|title)|title",
     ],
@@ -45,7 +45,7 @@ _NAMES = {
     ],
     "weight": [
         "weights?",
-        f"quantity|qty|units|{_TOTAL}(count|cnt|freq|frequency|{_DEED}(s|ed|d|s?count))|click",
+        f"quantity|qty|units|{_TOTAL}(count|cnt|freq|frequency|{_DEED}(s|ed|d|s?count))|click|(is|has){_DEED}",
         f"{_TOTAL}((hours|minutes|seconds|ms){_DEED}ed|{_DEED}(time|duration|hours|minutes))",
         f"{_TOTAL}(hours|minutes|seconds|duration|amount)|bought|purchase",
     ],

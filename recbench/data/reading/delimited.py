@@ -38,6 +38,8 @@ class TextFile(TextTable):
         has_row_names = self._are_named(below, len(header), plain[-1])
         widths = sorted(map(len, rows), reverse=True)
         self.width = len(header) + has_row_names or max(widths, key=widths.count)
+        if self.width == 1:
+            self.form = "text"
         if self.width > 200_000:
             raise InputError(f"{source} has {self.width:,} columns, over the limit of 200,000.")
         top = self._clear_titles(lines, header, is_header)

@@ -17,8 +17,9 @@ from recbench.data.ids import Coded, factorize
 from recbench.data.reading.adjacency import read_adjacency
 from recbench.data.reading.cells import cell_values, is_number, is_word
 from recbench.data.reading.columns import RATED, Roles, candidates, is_header, plain
+from recbench.data.reading.events import check_events, names_events
 from recbench.data.reading.formats import open_table
-from recbench.data.reading.implicit import check_events, event_columns, find_columns
+from recbench.data.reading.implicit import find_columns
 from recbench.data.reading.matrices import read_matrix
 from recbench.data.reading.questions import asking
 from recbench.data.reading.sources import Source
@@ -94,7 +95,9 @@ def _find_columns(
     known = [0] if table.has_names else [n for n in above_data if is_header(head[n], spec.chosen)]
     top = (known or full)[0]
     rows, where = list(filter(any, head[top:])) or head, table.place(top)
-    if not (has_header := bool(known) or by_name or _are_names(rows[0], rows[1:])):
+    # One person's file needs to name no more than the items.
+    names_items = "user" not in needed and bool(candidates(rows[0][:1], "item"))
+    if not (has_header := bool(known) or by_name or names_items or _are_names(rows[0], rows[1:])):
         rows.insert(0, [""] * len(rows[0]))
     elif len(rows) == 1:
         raise InputError(f"{where}: there is a header, but no rows below it.")
@@ -117,7 +120,7 @@ def _are_names(row: list[str], below: list[list[str]]) -> bool:
 def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[str]) -> Entries:
     roles, header = _find_columns(table, spec, needed)
     if "rating" not in roles and not spec.kind:
-        for n in event_columns(header):
+        for n in (n for n, name in enumerate(header) if names_events(name)):
             check_events(table.coded(f"c{n}"), header[n], table.place)
     # One pass serves a file of plain numbers. A column that has more gets a closer look.
     cells = {role: f"c{column}" for role, column in roles.items()}
@@ -137,7 +140,8 @@ def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[
         else:
             times = from_numbers(times, serials=True)
     labels = [repr(label) if label else f"column {n + 1}" for n, label in enumerate(header)]
-    found = (f"{r} from {labels[n]}" for r, n in roles.items() if r != "time" or times is not None)
+    used = sorted((n, role) for role, n in roles.items() if role != "time" or times is not None)
+    found = (f"{role} from {labels[n]}" for n, role in used)
     notes = (f"Read {table.form}{'' if any(header) else ' with no header'}: {', '.join(found)}.",)
     called = "rating" in spec.chosen or bool(candidates(header, "rating"))
     return Entries(

@@ -2,10 +2,8 @@
 
 import re
 from collections.abc import Sequence
+from itertools import chain
 
-from recbench.core.phrases import listed
-from recbench.data.entries import Place
-from recbench.data.ids import Coded
 from recbench.data.reading.cells import SWITCHES, is_blank, is_number, number
 from recbench.data.reading.columns import (
     HOW_TO_SAY,
@@ -13,25 +11,26 @@ from recbench.data.reading.columns import (
     Chosen,
     Roles,
     answer,
-    candidates,
     find_roles,
     is_unknown,
     named,
     plain,
     used_columns,
 )
+from recbench.data.reading.events import names_events
 from recbench.data.reading.questions import DoubtError
 from recbench.data.spec import DatasetSpec
 
-IMPLICIT = {"feedback": "implicit"}
 MOST_LEVELS = 10
 _DATE = re.compile(r"([0-9]{1,4}|[A-Za-z]{3,9})([-/., ]+\w{1,9})[-/., ]+[0-9]{2}.*")
 _WHEN = re.compile(r".*(date|timestamp|(event|order|purchase|click|visit|checkin)time|ed(at|on))")
-_EVENT = re.compile(r"(event|action|behaviou?r|interaction|activity|status)(type|name)?|type")
-_INTEREST = re.compile(
-    r"(page|product|item|detail)?(view|click|visit|pv)(s|ed)?|(add(ed)?(to)?)?(cart|basket|wishlist)"
-    r"|(purchase|order|transaction|checkout|play|listen|watch|like|save|share|download)(s|d|ed)?"
-    r"|buy|bought|read|fav|favou?rite|bookmark|completed?|delivered|shipped|paid|"
+_NOT_WHEN = re.compile(r"birth|dob|release|publi|regist|signup|join|expir|launch|updat")
+"""Dates of the user or of the item, and not of their meeting."""
+_ID = re.compile(r"(?i:[\W_](id|no|code|session))$|[a-z](I[dD]|No|Code)$|[a-z]{4}id$")
+# Names that end as if they meant something else, such as `rating_today` or `skip_count`.
+_VALUED = re.compile(
+    r"rating|star(?!t)|score|grade|vote|like|rank|(?<!dis)(?<!ac)count(?!r)|play|listen|click|view"
+    r"|visit|purchase|weight|quantity|qty|amount|duration|frequency|hours|minutes|seconds"
 )
 
 
@@ -42,41 +41,43 @@ def find_columns(
     header, chosen = rows[0], spec.chosen
     if spec.kind == "explicit" or "rating" not in needed:
         return find_roles(rows, chosen, where, needed)
-    if "rating" in chosen or candidates(header, "rating"):
-        roles = find_roles(rows, chosen, where, needed)
-        return named(header, chosen | _pinned(roles), where, ["weight"] if spec.kind else [])
+    rated = "rating" in named(header, chosen, where, ["rating"])
+    if rated and not spec.kind:
+        return find_roles(rows, chosen, where, needed)
     roles = named(header, chosen, where, ["user", "item", "weight", "time"])
+    if "weight" in roles.keys() - chosen.keys() and _are_dates(_cells(rows, roles["weight"])):
+        roles.setdefault("time", roles.pop("weight"))  # as under `purchased`
+    if rated and ("weight" not in roles or "rating" in chosen or spec.min_rating is not None):
+        return find_roles(rows, chosen | _pinned(roles), where, needed)
     lacking = _lacking_ids(rows, roles, where, needed)
-    spare = [n for n in used_columns(rows) if n not in roles.values()]
-    spare = sorted(spare, key=lambda n: not _may_be_anything(header[n]))[len(lacking) :]
-    times = [n for n in spare if _holds_times(rows, n, spec)]
-    if len(times) == 1 and not {"time"} & {*chosen, *roles}:
+    free = [n for n in used_columns(rows) if n not in roles.values()]
+    free.sort(key=lambda n: not _may_be_anything(header[n]))
+    spare = free[len(lacking) :]
+    times = [n for n in free if _holds_times(rows, n, spec)]
+    if spec.kind and lacking and spare and free[0] in times:
+        orders = (dict(zip(o, free, strict=False)) for o in (["time", *lacking], lacking))
+        problem = f"the first column may hold times or ids.\n{HOW_TO_SAY}"
+        raise DoubtError(f"{where}: {problem}", *(answer(roles | order) for order in orders))
+    times = [n for n in times if n in spare]
+    if len(times) == 1 and "time" not in {*chosen, *roles}:
         roles["time"] = times[0]
-    doubtful = [n for n in spare if n not in times and _may_be_ratings(rows, n, roles, spec)]
+    ignored = candidates(header, "weight") if chosen.get("weight") == "none" else []
+    known = {*times, *chain(*ignored)}
+    doubtful = [n for n in spare if n not in known and _may_be_ratings(rows, n, roles, spec)]
     if doubtful and "weight" not in roles and (not spec.kind or lacking or len(doubtful) == 1):
         try:
-            return _by_place(rows, spec, where, needed)
+            placed = find_roles(rows, chosen, where, needed)
         except DoubtError:
             if lacking:
                 raise
-    if doubtful and (not spec.kind or spec.min_rating is not None or "weight" not in roles):
-        _ask_about(doubtful[0], header, roles, spec, where)
+        else:
+            if not spec.kind or placed["rating"] in doubtful:
+                return _as_declared(placed, spec)
+    settled = spec.kind and spec.min_rating is None and "weight" in {*chosen, *roles}
+    if doubtful and not settled:
+        ids = dict(zip(lacking, free, strict=False))
+        raise _doubt(rows, doubtful[0], ids | roles, where)
     return find_roles(rows, _pinned(roles), where, lacking or ["item"])
-
-
-def event_columns(header: list[str]) -> list[int]:
-    return [n for n, name in enumerate(header) if _EVENT.fullmatch(plain(name))]
-
-
-def check_events(events: Coded, name: str, place: Place) -> None:
-    """All rows count alike, which would be wrong for a dislike, a refund or a mere impression."""
-    if odd := sorted(kind for kind in events.labels if not _INTEREST.fullmatch(plain(kind))):
-        raise DoubtError(
-            f"{place(int(events.where(odd.__contains__).argmax()))}: rows whose {name!r:.40} is "
-            f"{listed(odd)} may not show interest in the item.\nRemove those that do not. If every "
-            "row counts as implicit feedback, set `feedback`.",
-            IMPLICIT,
-        )
 
 
 def _lacking_ids(
@@ -100,60 +101,63 @@ def _lacking_ids(
     return lacking if len(free) > 1 else ["item"]
 
 
-def _by_place(rows: list[list[str]], spec: DatasetSpec, where: str, needed: Sequence[str]) -> Roles:
-    """The third column has ratings, or else weights if the user says that there are none."""
-    roles = find_roles(rows, spec.chosen, where, needed)
+def _as_declared(roles: Roles, spec: DatasetSpec) -> Roles:
+    """In implicit feedback, the place of the ratings has weights, unless ratings are asked for."""
     if not spec.kind or spec.min_rating is not None:
         return roles
-    weight = {} if "weight" in spec.chosen else {"weight": roles["rating"]}
-    return {role: n for role, n in (roles | weight).items() if role != "rating"}
+    column = roles.pop("rating")
+    return roles if "weight" in spec.chosen else roles | {"weight": column}
 
 
-def _ask_about(column: int, header: list[str], roles: Roles, spec: DatasetSpec, where: str) -> None:
-    if "weight" in spec.chosen and spec.min_rating is None:
-        return
-    name = repr(header[column]) if header[column] else f"column {column + 1}"
-    unweighted = {role: n for role, n in roles.items() if role != "weight"}
-    ignored = answer(roles) if "weight" in roles else {"columns": "weight=none"}
-    raise DoubtError(
-        f"{where}: found no rating column, but {name:.40} may hold ratings, or the weights of "
-        f"implicit feedback, or neither.\n{HOW_TO_SAY}",
-        answer(unweighted | {"rating": column}),
-        answer(unweighted | {"weight": column}),
-        ignored | IMPLICIT,
+def _doubt(rows: list[list[str]], column: int, roles: Roles, where: str) -> DoubtError:
+    name = repr(rows[0][column]) if rows[0][column] else f"column {column + 1}"
+    others = {role: n for role, n in roles.items() if role != "weight"}
+    meanings = ("rating", "weight") if all(map(is_number, _cells(rows, column))) else ()
+    ignored = answer(roles)["columns"] + ",weight=none" * ("weight" not in roles)
+    return DoubtError(
+        f"{where}: found no rating column, but {name:.40} may hold ratings. It may also hold the "
+        f"weights of implicit feedback, or neither.\n{HOW_TO_SAY}",
+        *(answer(others | {role: column}) for role in meanings),
+        {"feedback": "implicit", "columns": ignored},
     )
 
 
 def _may_be_anything(name: str) -> bool:
     """Whether a name leaves open what its column holds."""
-    is_id = re.search(r"(?i:[\W_](id|no|code))$|[a-z](I[dD]|No|Code)$|[a-z]{4}id$", name)
-    is_other = is_id or _EVENT.fullmatch(plain(name)) or _WHEN.fullmatch(plain(name))
-    return plain(name) in ("review", "rank") or not name or (is_unknown(name) and not is_other)
+    if _ID.search(name) or _WHEN.fullmatch(plain(name)):
+        return False
+    return not name or is_unknown(name) or bool(_VALUED.search(plain(name)))
 
 
 def _may_be_ratings(rows: list[list[str]], n: int, roles: Roles, spec: DatasetSpec) -> bool:
     """Numbers may be ratings. So may a few words, such as good and bad, if no key says no."""
-    cells = {row[n].lower() for row in rows[1:] if not is_blank(row[n])}
-    if not _may_be_anything(rows[0][n]) or (not cells and not rows[0][n]):
+    name, cells = rows[0][n], {cell.lower() for cell in _cells(rows, n)}
+    if not _may_be_anything(name) or not (cells or name):
         return False
     if any(map(is_number, cells)) or (cells and cells <= SWITCHES.keys()):
         return True
-    return not spec.kind and "weight" not in roles and len(cells) <= MOST_LEVELS
+    return not (spec.kind or "weight" in roles or names_events(name) or len(cells) > MOST_LEVELS)
 
 
 def _holds_times(rows: list[list[str]], n: int, spec: DatasetSpec) -> bool:
     """Dates do. So do recent seconds or milliseconds, unless they have some other name."""
-    name, cells = rows[0][n], [row[n] for row in rows[1:] if not is_blank(row[n])]
-    is_named = bool(_WHEN.fullmatch(plain(name))) and "birth" not in plain(name)
-    if not cells or not (is_named or _may_be_anything(name)):
+    name, cells = rows[0][n], _cells(rows, n)
+    is_named = bool(_WHEN.fullmatch(plain(name)))
+    if not cells or _NOT_WHEN.search(plain(name)) or not (is_named or _may_be_anything(name)):
         return False
-    if all(_DATE.fullmatch(cell) and not is_number(cell) for cell in cells):
-        return True
     are_recent = all(
-        5e8 < value < 3e9 or 5e11 < value < 3e12 or 1.9e7 < value < 2.1e7
+        5e8 < value < 3e9 or 5e11 < value < 3e12 or 19_700_000 < value < 21_000_000
         for value in map(number, cells)
     )
-    return are_recent and bool(is_named or not name or spec.kind)
+    return _are_dates(cells) or (are_recent and bool(is_named or not name or spec.kind))
+
+
+def _are_dates(cells: list[str]) -> bool:
+    return bool(cells) and all(_DATE.fullmatch(cell) and not is_number(cell) for cell in cells)
+
+
+def _cells(rows: list[list[str]], column: int) -> list[str]:
+    return [row[column] for row in rows[1:] if not is_blank(row[column])]
 
 
 def _pinned(roles: Roles) -> Chosen:
