@@ -23,7 +23,7 @@ from recbench.data.ratings import Ratings
 from recbench.data.reading.columns import RATED
 from recbench.data.reading.sources import Source
 from recbench.data.spec import DatasetLike, DatasetSpec
-from recbench.data.transforms import as_newcomers, join, noting, without_rare
+from recbench.data.transforms import as_newcomers, join, noting, without_rare, without_unit_weights
 
 # The readers are imported on use: DuckDB is slow to load, and generated data does without it.
 
@@ -122,9 +122,7 @@ def _dataset(spec: DatasetSpec, data_dir: str | Path | None) -> Interactions:
         data = _adjusted(_named(DATASETS[spec.name], data_dir), spec)
     else:
         with _read(Source.at(str(spec.path)), spec) as entries:
-            data = _built(entries, judged(entries, spec))
-        if data.feedback == "implicit" and data.values is not None and (data.values == 1).all():
-            data = replace(data, values=None, repeats=None)
+            data = without_unit_weights(_built(entries, judged(entries, spec)))
     return without_rare(data, spec.min_user_ratings, spec.min_item_ratings)
 
 

@@ -21,6 +21,15 @@ def noting(data: Data, *notes: str) -> Data:
     return replace(data, origin=data.origin.noting(*notes))
 
 
+def without_unit_weights(data: Data) -> Data:
+    """Weights that are all 1 say nothing. They stay if some are sums, which a cut may lower."""
+    if isinstance(data, Ratings) or data.values is None or (data.values != 1).any():
+        return data
+    if data.repeats and (data.repeats.amounts != 1).any():
+        return data
+    return replace(data, values=None, repeats=None)
+
+
 def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Data:
     """The largest part in which every user and every item has enough interactions."""
     if min_user_ratings == min_item_ratings == 1:

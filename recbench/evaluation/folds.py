@@ -12,6 +12,7 @@ from recbench.core.arrays import Mask
 from recbench.core.errors import InputError
 from recbench.data.interactions import Interactions
 from recbench.data.summary import digest
+from recbench.data.transforms import without_unit_weights
 from recbench.evaluation.answers import Holdout
 from recbench.evaluation.splits import Split
 
@@ -79,12 +80,12 @@ class Folds:
 
     def divide(self, key: FoldKey) -> Fold:
         fold = self._parts(key)
-        if not self.data.repeats:
-            return fold
-        # Only a further cut needs the repeats, which are as large as the data.
-        return replace(
-            fold, train=replace(fold.train, repeats=None), test=replace(fold.test, repeats=None)
-        )
+        # Only a further cut needs the repeats, which may be as large as the data.
+        parts = {name: part for name, part in vars(fold).items() if isinstance(part, Interactions)}
+        bare: dict[str, Any] = {
+            n: replace(p, repeats=None) for n, p in parts.items() if p.repeats is not None
+        }
+        return replace(fold, **bare)
 
     def is_test(self, key: FoldKey) -> Mask:
         """Which interactions are held out: of the data, or for validation of the training set."""
@@ -139,7 +140,7 @@ class Folds:
 def _cut_at_test(train: Interactions, test: Interactions, split: Split) -> Fold:
     """Without the amounts that training pairs gained from the first test interaction on."""
     if not (repeats := train.repeats):
-        return Fold(train, test)
+        return Fold(without_unit_weights(train), test)
     assert train.values is not None
     assert train.times is not None
     assert test.times is not None
@@ -149,4 +150,5 @@ def _cut_at_test(train: Interactions, test: Interactions, split: Split) -> Fold:
     is_first = repeats.times == train.times[repeats.positions]
     earlier = repeats.where(is_first | (repeats.times < cuts[train.users[repeats.positions]]))
     train = replace(train, values=earlier.totals(train.values), repeats=earlier)
-    return Fold(train, test, late_repeats=len(repeats) - len(earlier))
+    # Even that there are weights at all must not be known from later rows alone.
+    return Fold(without_unit_weights(train), test, late_repeats=len(repeats) - len(earlier))

@@ -1,4 +1,5 @@
 import pytest
+from support import ids_of
 
 
 @pytest.fixture
@@ -24,3 +25,14 @@ def triples():
         return list(zip(users, items, ratings.values.tolist(), strict=True))
 
     return triples
+
+
+@pytest.fixture
+def weights():
+    """Each pair of ids with its value, which is None if the data has none."""
+
+    def weights(data):
+        values = [None] * len(data) if data.values is None else data.values.tolist()
+        return dict(zip(zip(*ids_of(data), strict=True), values, strict=True))
+
+    return weights

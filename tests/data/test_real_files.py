@@ -76,3 +76,26 @@ def test_named_datasets_bring_their_side_files(data_dir, name, genres):
     if DATASETS[name].archive.user_file:
         assert {n.split("=")[0] for n in users.feature_names} == {"age", "gender", "occupation"}
         assert "occupation" not in users.feature_names
+
+
+def test_plays_with_names(published):
+    plays = load(
+        published("lastfm-2k/user_artists.dat"), item_file=published("lastfm-2k/artists.dat")
+    )
+    assert (len(plays), plays.n_users, plays.n_items) == (92_834, 1_892, 17_632)
+    assert (plays.feedback, plays.values.max()) == ("implicit", 352_698)
+    assert plays.item_info.titles[plays.item_counts.argmax()] == "Lady Gaga"
+
+
+@pytest.mark.parametrize(
+    ("files", "layout", "shape"),
+    [
+        ("gowalla/{}.txt", "adjacency", (810_128, 217_242, 29_858, 40_981)),
+        ("ml-1m-anelli/{}.tsv.gz", None, (454_860, 116_671, 5_949, 2_810)),
+    ],
+)
+def test_published_splits_of_implicit_feedback(published, files, layout, shape):
+    train, test = (published(files.format(part)) for part in ("train", "test"))
+    both, is_test = load_with_test(DatasetSpec.of(train, layout=layout), test)
+    assert ((~is_test).sum(), is_test.sum(), both.n_users, both.n_items) == shape
+    assert (both.feedback, both.values) == ("implicit", None)

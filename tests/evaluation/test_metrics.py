@@ -70,3 +70,20 @@ def test_breakdown_by_training_ratings():
     rows = list(breakdown([answers(data, [2, 5], [0, 1, 1]).predictions]))
     found = [(row["by"], row["from"], row["to"], row["mae"]) for row in rows]
     assert found == [("user", 0, 0, 2), ("user", 1, 4, 1), ("item", 0, 0, 1), ("item", 1, 4, 2)]
+
+
+@pytest.mark.parametrize(
+    ("n", "hit_rate", "mrr", "mean_precision"),
+    [
+        (1, 1 / 3, 1 / 3, 1 / 3),
+        (3, 2 / 3, (1 + 1 / 2) / 3, ((1 + 2 / 3) / 3 + 1 / 2) / 3),
+        (9, 2 / 3, (1 + 1 / 2) / 3, ((1 + 2 / 3) / 4 + 1 / 2) / 3),
+    ],
+)
+def test_hit_rate_mrr_and_map(n, hit_rate, mrr, mean_precision):
+    # The last user has no relevant item, and so does not count.
+    data = from_rows("a,0,5 a,1,5 a,2,5 a,3,5 a,4,1 b,4,5 c,0,5 d,0,1")
+    lists = np.array([[2, 4, 0], [1, 4, 0], [1, NO_ITEM, NO_ITEM], [0, 1, 2]], dtype=np.int32)
+    found = answers(data, np.zeros(len(data)), lists=lists)
+    values = [measure(f"catalog_{name}", found, n) for name in ("hit_rate", "mrr", "map")]
+    assert values == approx([hit_rate, mrr, mean_precision])

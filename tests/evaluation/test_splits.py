@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from numpy.testing import assert_array_equal
 from support import made_up
 
-from recbench import InputError
+from recbench import InputError, Interactions
 from recbench.evaluation.splits import Block, KFold, PerUser, Random, Time
 
 DATA = made_up()
@@ -68,3 +68,18 @@ def test_validation_is_cut_in_the_manner_of_the_outer_split():
     assert Time(test=0.3).inner(0.1) == Time(test=0.1)
     assert PerUser(n=3, by="time").inner(0.1) == PerUser(n=3, by="time")
     assert KFold().inner(0.2) == Random(test=0.2)
+    assert PerUser(test=0.3, by="time").inner(0.1) == PerUser(test=0.1, by="time")
+
+
+@pytest.mark.parametrize(("share", "expected"), [(0.2, [0, 1, 1, 2, 4]), (0.9, [0, 1, 2, 9, 18])])
+def test_a_share_of_each_user_leaves_them_something(share, expected):
+    users = np.repeat(range(5), [1, 2, 3, 10, 20])
+    data = Interactions.from_arrays(users, range(len(users)))
+    assert data.select(PerUser(test=share).draw(data, (0,), 0)).user_counts.tolist() == expected
+
+
+def test_per_user_takes_a_share_or_a_number():
+    with pytest.raises(InputError, match="either a share"):
+        PerUser.parse({"n": 2, "test": 0.2})
+    for split in (PerUser(), PerUser(test=0.2)):
+        assert PerUser.parse(split.model_dump()) == split

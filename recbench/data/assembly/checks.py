@@ -42,7 +42,8 @@ def _complete(entries: Entries) -> Mask:
     if (entry := first(nameless)) is not None:
         raise InputError(
             f"{entries.place(entry)}: there is no item id. Add it or remove the row.\n"
-            "If this is a matrix of ratings, set `layout` to users-by-items or items-by-users."
+            "For a matrix, set `layout` to users-by-items or items-by-users. For a user and their "
+            "items on each line, set it to adjacency."
         )
     if count := int(np.count_nonzero(anonymous)):
         named = entries.users.codes[usable & ~no_value]

@@ -56,10 +56,13 @@ def read_adjacency(source: Source, spec: DatasetSpec) -> Entries:
     if (entry := first(entries.items.where(_SEVERAL.fullmatch))) is not None:
         raise InputError(
             f"{entries.place(entry)}: the item {entries.items.text(entry)!r:.60} looks like several"
-            ", or like one with a value.\nPut the same separator between all cells, and no values."
+            ", or like one with a value.\nPut the same separator between all cells, and no values. "
+            "`separator: space` takes both tabs and spaces."
         )
     # A data frame pads short rows with a word for nothing.
-    entries.keep(~entries.items.where(is_blank))
+    if (padding := entries.items.where(is_blank)).any():
+        entries.note(f"Skipped {counted(int(padding.sum()), 'cell')} such as NA, with no item.")
+        entries.keep(~padding)
     return entries
 
 

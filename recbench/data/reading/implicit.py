@@ -2,15 +2,17 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import nullcontext, suppress
 from itertools import chain
 
-from recbench.data.reading.cells import SWITCHES, is_blank, is_number, number
+from recbench.data.reading.cells import SWITCHES, is_blank, is_number, is_word, number
 from recbench.data.reading.columns import (
     HOW_TO_SAY,
     RATED,
     Chosen,
     Roles,
     answer,
+    candidates,
     find_roles,
     is_unknown,
     named,
@@ -49,35 +51,41 @@ def find_columns(
         roles.setdefault("time", roles.pop("weight"))  # as under `purchased`
     if rated and ("weight" not in roles or "rating" in chosen or spec.min_rating is not None):
         return find_roles(rows, chosen | _pinned(roles), where, needed)
+    return _find_unnamed(rows, roles, spec, where, needed)
+
+
+def _find_unnamed(
+    rows: list[list[str]], roles: Roles, spec: DatasetSpec, where: str, needed: Sequence[str]
+) -> Roles:
+    """Complete the roles of a table in which no column is called the ratings."""
+    header, chosen = rows[0], spec.chosen
     lacking = _lacking_ids(rows, roles, where, needed)
     free = [n for n in used_columns(rows) if n not in roles.values()]
     free.sort(key=lambda n: not _may_be_anything(header[n]))
-    spare = free[len(lacking) :]
-    times = [n for n in free if _holds_times(rows, n, spec)]
-    if spec.kind and lacking and spare and free[0] in times:
-        orders = (dict(zip(o, free, strict=False)) for o in (["time", *lacking], lacking))
-        problem = f"the first column may hold times or ids.\n{HOW_TO_SAY}"
-        raise DoubtError(f"{where}: {problem}", *(answer(roles | order) for order in orders))
-    times = [n for n in times if n in spare]
-    if len(times) == 1 and "time" not in {*chosen, *roles}:
-        roles["time"] = times[0]
-    ignored = candidates(header, "weight") if chosen.get("weight") == "none" else []
-    known = {*times, *chain(*ignored)}
+    ids, spare = dict(zip(lacking, free, strict=False)), free[len(lacking) :]
+    if spec.kind and lacking and spare and _holds_times(rows, free[0], spec):
+        time_first = dict(zip(["time", *lacking], free, strict=False))
+        problem = f"{where}: the first column may hold times or ids.\n{HOW_TO_SAY}"
+        raise DoubtError(problem, answer(roles | time_first), answer(roles | ids))
+
+    known = [n for n in spare if _holds_times(rows, n, spec)]
+    if len(known) == 1 and "time" not in {*chosen, *roles}:
+        roles["time"] = known[0]
+    if "weight" in {*chosen, *roles}:  # any other amounts are passed over
+        known += chain(*candidates(header, "weight"))
     doubtful = [n for n in spare if n not in known and _may_be_ratings(rows, n, roles, spec)]
-    if doubtful and "weight" not in roles and (not spec.kind or lacking or len(doubtful) == 1):
-        try:
+    is_settled = spec.kind and spec.min_rating is None and "weight" in {*chosen, *roles}
+    if not doubtful or is_settled:
+        return find_roles(rows, _pinned(roles), where, lacking or ["item"])
+
+    # Right after the ids, a column of numbers gets its role from its place.
+    are_words = any(header) and all(map(is_word, _cells(rows, doubtful[0]) or [""]))
+    if "weight" not in roles and (lacking or not (are_words or (spec.kind and doubtful[1:]))):
+        with nullcontext() if lacking else suppress(DoubtError):
             placed = find_roles(rows, chosen, where, needed)
-        except DoubtError:
-            if lacking:
-                raise
-        else:
             if not spec.kind or placed["rating"] in doubtful:
                 return _as_declared(placed, spec)
-    settled = spec.kind and spec.min_rating is None and "weight" in {*chosen, *roles}
-    if doubtful and not settled:
-        ids = dict(zip(lacking, free, strict=False))
-        raise _doubt(rows, doubtful[0], ids | roles, where)
-    return find_roles(rows, _pinned(roles), where, lacking or ["item"])
+    raise _doubt(rows, doubtful[0], ids | roles, where)
 
 
 def _lacking_ids(
@@ -103,10 +111,9 @@ def _lacking_ids(
 
 def _as_declared(roles: Roles, spec: DatasetSpec) -> Roles:
     """In implicit feedback, the place of the ratings has weights, unless ratings are asked for."""
-    if not spec.kind or spec.min_rating is not None:
-        return roles
-    column = roles.pop("rating")
-    return roles if "weight" in spec.chosen else roles | {"weight": column}
+    if spec.kind and spec.min_rating is None:
+        roles["weight"] = roles.pop("rating")
+    return roles
 
 
 def _doubt(rows: list[list[str]], column: int, roles: Roles, where: str) -> DoubtError:
