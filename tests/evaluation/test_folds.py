@@ -57,7 +57,9 @@ def test_training_weights_are_the_sums_before_the_cut(split, validation, seed):
     log = purchases(seed)
     data = without_rare(Interactions.from_arrays(*log), 1, 12)
     fold = fold_of(data, split, validation)
-    cuts, sums = cuts_of(fold, split), Counter()
+    # A user with nothing to validate on is still cut where their test set begins.
+    cuts = np.minimum(cuts_of(fold, split), cuts_of(fold_of(data, split), split))
+    sums = Counter()
     firsts = dict(zip(pairs_of(fold.train), fold.train.times, strict=True))
     for user, item, amount, time in zip(*log, strict=True):
         if time < cuts[user] or time == firsts.get((user, item)):

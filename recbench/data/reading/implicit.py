@@ -28,6 +28,7 @@ _DATE = re.compile(r"([0-9]{1,4}|[A-Za-z]{3,9})([-/., ]+\w{1,9})[-/., ]+[0-9]{2}
 _WHEN = re.compile(r".*(date|timestamp|(event|order|purchase|click|visit|checkin)time|ed(at|on))")
 _NOT_WHEN = re.compile(r"birth|dob|release|publi|regist|signup|join|expir|launch|updat")
 """Dates of the user or of the item, and not of their meeting."""
+_REMARK = re.compile(r"(note|comment|remark|description|source|channel|device|platform)s?")
 _ID = re.compile(r"(?i:[\W_](id|no|code|session))$|[a-z](I[dD]|No|Code)$|[a-z]{4}id$")
 # Names that end as if they meant something else, such as `rating_today` or `skip_count`.
 _VALUED = re.compile(
@@ -119,8 +120,9 @@ def _as_declared(roles: Roles, spec: DatasetSpec) -> Roles:
 def _doubt(rows: list[list[str]], column: int, roles: Roles, where: str) -> DoubtError:
     name = repr(rows[0][column]) if rows[0][column] else f"column {column + 1}"
     others = {role: n for role, n in roles.items() if role != "weight"}
-    meanings = ("rating", "weight") if all(map(is_number, _cells(rows, column))) else ()
-    ignored = answer(roles)["columns"] + ",weight=none" * ("weight" not in roles)
+    cells = {cell.lower() for cell in _cells(rows, column)}
+    meanings = ["rating"] * any(map(is_number, cells)) + ["weight"] * _are_values(cells)
+    ignored = answer(roles)["columns"] + ",weight=none" * bool(meanings and "weight" not in roles)
     return DoubtError(
         f"{where}: found no rating column, but {name:.40} may hold ratings. It may also hold the "
         f"weights of implicit feedback, or neither.\n{HOW_TO_SAY}",
@@ -141,9 +143,10 @@ def _may_be_ratings(rows: list[list[str]], n: int, roles: Roles, spec: DatasetSp
     name, cells = rows[0][n], {cell.lower() for cell in _cells(rows, n)}
     if not _may_be_anything(name) or not (cells or name):
         return False
-    if any(map(is_number, cells)) or (cells and cells <= SWITCHES.keys()):
+    if _are_values(cells):
         return True
-    return not (spec.kind or "weight" in roles or names_events(name) or len(cells) > MOST_LEVELS)
+    is_other = names_events(name) or _REMARK.fullmatch(plain(name)) or len(cells) > MOST_LEVELS
+    return not (spec.kind or "weight" in roles or is_other)
 
 
 def _holds_times(rows: list[list[str]], n: int, spec: DatasetSpec) -> bool:
@@ -157,6 +160,10 @@ def _holds_times(rows: list[list[str]], n: int, spec: DatasetSpec) -> bool:
         for value in map(number, cells)
     )
     return _are_dates(cells) or (are_recent and bool(is_named or not name or spec.kind))
+
+
+def _are_values(cells: set[str]) -> bool:
+    return any(map(is_number, cells)) or (bool(cells) and cells <= SWITCHES.keys())
 
 
 def _are_dates(cells: list[str]) -> bool:

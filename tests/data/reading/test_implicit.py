@@ -30,6 +30,7 @@ def read(save):
         ("user,item,is_click a,x,TRUE a,y,true b,x,yes b,y,False", {}),
         ("user,item,label a,x,1 a,y,1 b,x,1 b,y,0", IMPLICIT),
         ("user,item,event a,x,view a,y,add_to_cart b,x,Purchase", {}),
+        ("user,item,Notes a,x,gift a,y, b,x,late", {}),
         ("user,item,event a,x,view a,y,hover b,x,view", IMPLICIT),
         ("user,item,session_id,storeId,genre,price a,x,1,2,War,3 a,y,1,2,War,4 b,x,2,2,War,3", {}),
         ("user,item,rating a,x,1 a,y,3 b,x,5", IMPLICIT),
