@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := $(BIN)/recbench run
 THESIS := mae factors coverage precision_recall timing regularization
-CONFIGS := $(THESIS) lectures leaderboard
+CONFIGS := $(THESIS) lectures leaderboard lists
 DEMO := --set dataset=synthetic-100k --out demo
 # The thesis timed one core.
 ONE_CORE := --jobs 1
@@ -58,7 +58,7 @@ bench: install ## Time recbench beside its peers, and update docs/performance.md
 	$(BIN)/python -m benchmarks.peers
 
 bench-own: .venv/with-test ## The benchmarks that need no peer
-	for name in kernels models commands scaling stopping folding_in accuracy false_positives; do \
+	for name in kernels models commands scaling stopping folding_in accuracy list_accuracy false_positives; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 clean: ## Remove what was built or cached; keep data/ and results/

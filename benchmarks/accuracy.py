@@ -2,6 +2,7 @@
 
 import recbench
 from benchmarks.measuring import publish
+from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
 
 DATASETS = ("ml-1m", "ml-100k", "ml-latest-small")
@@ -11,7 +12,7 @@ def main() -> None:
     models = {"Global mean": {"model": "baseline", "effects": "none"}} | {
         f"`{name}`": {"model": name, "fallback": "baseline"}
         for name in BUILT_IN
-        if name != "popularity"
+        if issubclass(registry.model_class(name), recbench.Model)
     }
     split = {"kind": "random", "test": 0.1, "repeats": 3}
     rows = {label: {"Model": label} for label in models}

@@ -14,7 +14,9 @@ FILES = {"Last.fm": "lastfm-2k/user_artists.dat", "MovieTweetings": "movietweeti
 def main() -> None:
     folder = data_directory()
     datasets: dict[str, Any] = {name: name for name in ("ml-1m", "ml-latest-small")}
-    datasets |= {name: str(folder / file) for name, file in FILES.items() if (folder / file).exists()}
+    datasets |= {
+        name: str(folder / file) for name, file in FILES.items() if (folder / file).exists()
+    }
     models = {f"`{name}`": name for name in MODELS} | {"Blend of `ease` and `ials`": BLEND}
     split = {"kind": "random", "test": 0.2, "repeats": 3}
     rows = {label: {"Model": label} for label in models}
