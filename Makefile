@@ -58,7 +58,8 @@ bench: install ## Time recbench beside its peers, and update docs/performance.md
 	$(BIN)/python -m benchmarks.peers
 
 bench-own: .venv/with-test ## The benchmarks that need no peer
-	for name in kernels models commands scaling stopping folding_in accuracy list_accuracy false_positives; do \
+	for name in kernels models commands scaling list_scaling stopping folding_in accuracy \
+		list_accuracy false_positives; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 clean: ## Remove what was built or cached; keep data/ and results/

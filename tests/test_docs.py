@@ -8,6 +8,7 @@ import sys
 from pathlib import Path
 
 import pytest
+from support import LIST_MODELS
 
 from recbench.cli import COMMANDS
 from recbench.config.json_schema import config_schema
@@ -65,7 +66,8 @@ def test_links(page):
     [
         ("commands", COMMANDS),
         ("configs", [*Config.model_fields, *KINDS]),
-        ("methods", [*BUILT_IN, *MEASURES]),
+        ("methods", [*sorted(BUILT_IN.keys() - LIST_MODELS), *MEASURES]),
+        ("lists", LIST_MODELS),
         ("metrics", METRICS),
     ],
 )

@@ -47,6 +47,11 @@ def test_ease(case, block, monkeypatch):
     assert (model.user_inverse is not None) == (len(case.x) == 30)
 
 
+def test_ease_with_few_users_and_a_tiny_penalty():
+    case = Case(60, 300, 0.5)
+    assert_weights(recbench.EASE(regularization=0.05), case, twins.ease(case.x, 0.05), atol=5e-4)
+
+
 @pytest.mark.parametrize("k", [4, 1000])
 def test_rp3beta(case, k):
     chosen = {"k": k, "alpha": 0.8, "beta": 0.3}

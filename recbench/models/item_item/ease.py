@@ -33,13 +33,13 @@ class EASE(ItemToItem):
     """With few users, K = (XX' + λI)⁻¹ stands for the weights, as λP = I - X'KX."""
 
     def memory(self, data: Interactions) -> int:
-        side = data.n_users if _has_few_users(data) else data.n_items
+        side = data.n_users if self._works_on_users(data) else data.n_items
         return 4 * side * (side + 4 * BLOCK) + 4 * BLOCK * 4 * data.n_items + 32 * len(data)
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         by_user, by_item = self.preferences, self.preferences.transposed
         penalty = self.settings.regularization or self.usual_penalty
-        if _has_few_users(train):
+        if self._works_on_users(train):
             self.user_inverse = gram_inverse(by_user, by_item, penalty)
             self.by_item = by_item
             self.diagonal = 1 - _leverages(by_user, self.user_inverse)
@@ -67,9 +67,11 @@ class EASE(ItemToItem):
     def users_at_once(self) -> int:
         return super().users_at_once if self.user_inverse is None else USERS_AT_ONCE
 
-
-def _has_few_users(data: Interactions) -> bool:
-    return data.n_users < 0.75 * data.n_items
+    def _works_on_users(self, data: Interactions) -> bool:
+        """That is quicker with few users, but loses its digits if λ is tiny beside XX'."""
+        overlap = float(np.square(data.item_counts, dtype=np.float64).sum()) / data.n_users
+        is_precise = (self.settings.regularization or np.inf) > 5e-5 * overlap
+        return is_precise and data.n_users < 0.75 * data.n_items
 
 
 def _leverages(by_user: SparseMatrix, user_inverse: Singles) -> Floats:
