@@ -39,13 +39,9 @@ class SparseMatrix(CompressedRows):
         return cls(starts, (places % width).astype(np.int32), flat[places], width)
 
     @classmethod
-    def of_ones(cls, starts: Offsets, columns: Indices, width: int) -> "SparseMatrix":
-        return cls(starts, columns, np.ones(len(columns), dtype=np.float32), width)
-
-    @classmethod
     def identity(cls, items: Indices, width: int) -> "SparseMatrix":
         """These rows of the identity matrix."""
-        return cls.of_ones(np.arange(len(items) + 1), items, width)
+        return cls(np.arange(len(items) + 1), items, np.ones(len(items), dtype=np.float32), width)
 
     @property
     def height(self) -> int:

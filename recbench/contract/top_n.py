@@ -87,7 +87,8 @@ def _offer_product(
     ranks: Indices,
     by_rank: Indices,
 ) -> None:
-    history = SparseMatrix.of_ones(seen.starts, seen.items, seen.n_items)
+    unread = np.zeros(len(seen), dtype=np.float32)  # unlike ones, these take no time to make
+    history = SparseMatrix(seen.starts, seen.items, unread, seen.n_items)
     best.covered[0] = seen.n_items - seen.user_counts[users]
 
     def offer(rows: slice) -> None:

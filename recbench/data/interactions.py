@@ -56,6 +56,8 @@ class Interactions:
             require_column("values", self.values, np.float64, len(pairs))
             if not np.isfinite(self.values).all():
                 raise InputError("values: should be finite numbers.")
+            if self.feedback == "implicit" and (self.values <= 0).any():
+                raise InputError("values: the weights of implicit feedback should be above 0.")
         if not loops.are_sorted_pairs(pairs.users, pairs.items, self.n_users, self.n_items):
             raise InputError(
                 "the pairs should be indices of ids, sorted by user, then item, with no repeat. "
@@ -140,6 +142,11 @@ class Interactions:
         ranks = np.empty(self.n_items, dtype=np.int32)
         ranks[np.argsort(-self.item_counts, kind="stable")] = np.arange(self.n_items)
         return read_only(ranks)
+
+    @cached_property
+    def median(self) -> float:
+        """The median value, which is 1 if there are none."""
+        return 1.0 if self.values is None else float(np.median(self.values))
 
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per interaction."""

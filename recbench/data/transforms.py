@@ -125,8 +125,8 @@ def _of_kind(new: Interactions, known: Interactions) -> Interactions:
     values = None
     if known.values is not None:
         values = np.ones(len(new)) if new.values is None else new.values
-        if new.values is None or new.origin.counts_rows:
-            values = values * np.median(known.values)
+        if (new.values is None or new.origin.counts_rows) and not known.origin.counts_rows:
+            values = values * known.median
     return replace(new, values=values, repeats=None, origin=replace(new.origin, counts_rows=False))
 
 

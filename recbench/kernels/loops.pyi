@@ -180,18 +180,16 @@ def keep_largest_products(
     columns: Indices,
     values: Singles,
 ) -> None: ...
-def fit_elastic_nets(
+def sweep_elastic_nets(
     features: CompressedRows,
     squares: Singles,
-    orders: Indices,
     first: int,
     l1: float,
     l2: float,
-    sweeps: int,
-    tolerance: float,
+    order: Indices,
     residuals: Singles,
     weights: Singles,
-) -> None: ...
+) -> float: ...
 def solve_conjugate(
     matrix: CompressedRows,
     features: Singles,

@@ -14,6 +14,7 @@ from recbench.contract.scorers import AS_FITTED, Steps
 from recbench.contract.training import folded_in
 from recbench.core.arrays import Floats, Indices, ratio
 from recbench.core.errors import SettingError
+from recbench.core.memory import require_memory
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.data.ids import UNKNOWN
@@ -81,6 +82,7 @@ class Ensemble(Model):
     def check(self, data: Ratings) -> None:
         for member in self._described:
             member.check(data)
+        require_memory(self.memory(data), "this ensemble", "Use fewer or smaller members.")
 
     def memory(self, data: Ratings) -> int:
         return self.settings.repeats * sum(member.memory(data) for member in self._described)

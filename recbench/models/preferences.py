@@ -83,7 +83,7 @@ class PreferenceModel(ListModel[Interactions]):
         if history.values is None or train.values is None:
             return np.ones(len(history))
         if not isinstance(train, Ratings):
-            unit = np.median(train.values) / MEDIAN_AMOUNT
+            unit = train.median / MEDIAN_AMOUNT
             return np.divide(np.log1p(history.values / unit), math.log1p(MEDIAN_AMOUNT))
         low, high = train.scale
         indifferent = low + DISLIKED * (high - low)

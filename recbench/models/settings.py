@@ -23,9 +23,13 @@ def described(written: Any) -> Any:
     return getattr(nested_model(written), "description", written)
 
 
+SMALLEST, LARGEST = 1e-9, 10**9
+"""Weights and counts between these keep their products within single precision."""
+
 NestedModel = Annotated[dict[str, Any], BeforeValidator(described)]
 Factors = Annotated[int, Field(ge=1, le=10_000, description="Number of factors")]
 Epochs = Annotated[int, Field(ge=1, le=10**7, description="Most passes over the ratings")]
+Weight = Annotated[float | None, Field(ge=SMALLEST, le=LARGEST)]
 Rate = Annotated[
     float | None, Field(gt=0, description="Step size; unset, it suits the ratings' spread")
 ]

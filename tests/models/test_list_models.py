@@ -9,6 +9,8 @@ from support import LIST_MODELS, all_scores, from_rows, made_up, to_matrix
 
 import recbench
 from recbench import InputError
+from recbench.contract.recommender import nesting_setting
+from recbench.contract.training import learned
 from recbench.core import memory
 from recbench.data.ids import Ids
 from recbench.data.interactions import Interactions
@@ -122,3 +124,48 @@ def test_a_blend_is_the_weighted_mean_of_standardized_scores():
     assert_allclose(all_scores(blend), (ease + 2 * ials) / 3, atol=1e-4)
     with pytest.raises(InputError, match="weights: give 2, one for each member"):
         recbench.Ensemble(members=["ease", "ials"], weights=[1])
+
+
+def test_a_refit_keeps_nothing_of_the_earlier_data():
+    few_users = CLICKS.of_users(np.arange(10, dtype=np.int32))
+    for first, second in [(CLICKS, few_users), (few_users, CLICKS)]:
+        refitted, fresh = recbench.EASE().fit(first).fit(second), recbench.EASE().fit(second)
+        assert learned(refitted).keys() == learned(fresh).keys()
+
+
+@pytest.mark.parametrize("name", ["ials", "bpr"])
+def test_fewer_epochs_come_free_and_fold_in_as_a_fit_of_their_own_does(name):
+    def scores(epochs):
+        models = {"model": {"model": name, "factors": 4, "epochs": epochs}}
+        config = {"dataset": CLICKS, "split": {"kind": "new-users"}, "models": models}
+        return [row["value"] for row in recbench.run(config).summary]
+
+    assert nesting_setting(registry.build({"model": name})) == "epochs"
+    assert sorted(scores([2, 9])) == sorted(scores(2) + scores(9))
+
+
+def test_a_newcomers_rows_count_as_the_training_rows_did():
+    users, items = list("aaabbbcccd"), list("xxxyyyzzzx")
+    model = recbench.EASE().fit(Interactions.from_arrays(users, items))
+    twin = model.fold_in(Interactions.from_arrays(["new"] * 3, ["x"] * 3))
+    assert twin.served_history.values.tolist() == [3]
+
+
+def test_weights_must_be_positive():
+    with pytest.raises(InputError, match="above 0"):
+        replace(PLAYS, values=PLAYS.values - 1)
+
+
+@pytest.mark.parametrize(
+    ("name", "setting", "value"),
+    [
+        ("ease", "regularization", 1e39),
+        ("ials", "regularization", 1e-50),
+        ("slim", "regularization", 1e39),
+        ("graph-filter", "alpha", 1e39),
+        ("rp3beta", "k", 2**63),
+    ],
+)
+def test_settings_beyond_single_precision_are_refused(name, setting, value):
+    with pytest.raises(InputError, match=f"{setting}: should be"):
+        registry.build({"model": name, setting: value})

@@ -13,15 +13,17 @@ cdef inline float descend(Sparse features, index feature, float square, float l1
     cdef float change[CACHE_LINE]
     cdef float best, largest = 0
     cdef lanes* residual
-    cdef index n, v, t, half, start = features.starts[feature], end = features.starts[feature + 1]
+    cdef index n, v, t, half, entry
+    cdef index start = features.starts[feature], end = features.starts[feature + 1]
     for v in range(CACHE_LINE // LANES):
         sums[0][v] = sums[1][v] = ZEROS
     # Two sums, so that an addition need not wait for the one before it.
     for n in range((end - start) // 2):
         for half in range(2):
-            residual = <lanes*>(residuals + CACHE_LINE * <index>features.columns[start + 2 * n + half])
+            entry = start + 2 * n + half
+            residual = <lanes*>(residuals + CACHE_LINE * <index>features.columns[entry])
             for v in range(CACHE_LINE // LANES):
-                sums[half][v] = sums[half][v] + features.values[start + 2 * n + half] * residual[v]
+                sums[half][v] = sums[half][v] + features.values[entry] * residual[v]
     for n in range(end - (end - start) % 2, end):
         residual = <lanes*>(residuals + CACHE_LINE * <index>features.columns[n])
         for v in range(CACHE_LINE // LANES):
@@ -43,27 +45,20 @@ cdef inline float descend(Sparse features, index feature, float square, float l1
     return largest
 
 
-def fit_elastic_nets(features, const float[::1] squares, const int32_t[:, ::1] orders,
-                     index first, float l1, float l2, index sweeps, float tolerance,
-                     float[:, ::1] residuals, float[:, ::1] weights):
-    """For each target y, the w >= 0 of least |y - Xw|^2 / 2 + l1 |w|_1 + l2 |w|^2 / 2.
+def sweep_elastic_nets(features, const float[::1] squares, index first, float l1, float l2,
+                       const int32_t[::1] order, float[:, ::1] residuals, float[:, ::1] weights):
+    """For each target y, move toward the w >= 0 of least |y - Xw|^2 / 2 + l1 |w|_1 + l2 |w|^2 / 2.
 
-    `features` is X transposed, and `squares` has each row's sum of squares. The sweeps take its
-    rows in each of the `orders` in turn. The targets are the rows from `first` on, and none may
-    explain itself. They are the columns of `residuals` at the start, when `weights` are zero. The
-    sweeps end once no weight changes by more than `tolerance` of the first sweep's largest change.
+    `features` is X transposed, and `squares` has each row's sum of squares. The targets are the
+    rows from `first` on, and none may explain itself. `residuals` has y - Xw for each. The sweep
+    takes the rows in the given `order`, and returns the largest change to a weight.
     """
     cdef Sparse x = view_of(features)
-    cdef index sweep, n, feature
-    cdef float change, enough = 0
+    cdef index n, feature
+    cdef float change = 0
     with nogil:
-        for sweep in range(sweeps):
-            change = 0
-            for n in range(orders.shape[1]):
-                feature = orders[sweep % orders.shape[0], n]
-                change = max(change, descend(x, feature, squares[feature], l1, l2, feature - first,
-                                             &weights[feature, 0], &residuals[0, 0]))
-            if sweep == 0:
-                enough = tolerance * change
-            if change <= enough:
-                break
+        for n in range(order.shape[0]):
+            feature = order[n]
+            change = max(change, descend(x, feature, squares[feature], l1, l2, feature - first,
+                                         &weights[feature, 0], &residuals[0, 0]))
+    return change

@@ -121,7 +121,8 @@ def keep_largest_products(left, right, excluded, const float[::1] row_norms,
             if terms >= width // 2:
                 others, count = every, width
                 for n in range(width):
-                    found[n] = sums[n] / (norm * column_norms[n] + shrinkage) if divides else sums[n]
+                    found[n] = (sums[n] / (norm * column_norms[n] + shrinkage) if divides
+                                else sums[n])
                     sums[n] = 0
             else:
                 others, count = met, 0

@@ -2,13 +2,14 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
 from recbench.algebra.tall import gram, times
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
-from recbench.core.arrays import Indices, Reals, Singles, ratio
+from recbench.core.arrays import Floats, Indices, Reals, Singles, ratio
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
 from recbench.models import vectors
@@ -24,10 +25,6 @@ class EmbeddingModel(PreferenceModel):
     """A score is the product of a user's vector and an item's row of `item_factors`."""
 
     item_factors: Singles
-
-    @property
-    def nests(self) -> str | None:
-        return "epochs"
 
     def user_vectors(self, users: Indices) -> Singles:
         raise NotImplementedError
@@ -45,15 +42,19 @@ class EmbeddingModel(PreferenceModel):
 
     def closeness(self, side: Side, index: int) -> Closeness:
         """The cosine after whitening, without which all that is popular would be alike."""
+        if side not in self._whitened:
+            squares, axes = np.linalg.eigh(gram(points := self.vectors(side)))
+            scales = np.sqrt(squares + FAINT * squares.max())
+            self._whitened[side] = times(points, ratio(axes, scales, 0)).astype(np.float64)
         counts = self.served_history.user_counts if side == "user" else self.train.item_counts
-        points = self.vectors(side)
-        squares, axes = np.linalg.eigh(gram(points))
-        scales = np.sqrt(squares + FAINT * squares.max())
-        whitened = times(points, ratio(axes, scales, 0)).astype(np.float64)
-        return vectors.cosines(whitened, index, counts, HALF_TRUSTED)
+        return vectors.cosines(self._whitened[side], index, counts, HALF_TRUSTED)
 
     def distances(self, side: Side, index: int) -> Closeness:
         return vectors.distances(self.vectors(side).astype(np.float64), index)
+
+    @cached_property
+    def _whitened(self) -> dict[Side, Floats]:
+        return {}
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,10 +64,8 @@ class ProductScorer(Scorer):
 
     def pairs(self, pairs: Pairs) -> Reals:
         users, rows = np.unique(pairs.users, return_inverse=True)
-        vectors = self.user_vectors(users), self.item_vectors
-        return add_products(np.zeros(len(pairs)), rows.astype(np.int32), pairs.items, *vectors)[
-            None
-        ]
+        sides = self.user_vectors(users), self.item_vectors
+        return add_products(np.zeros(len(pairs)), rows.astype(np.int32), pairs.items, *sides)[None]
 
     def catalog(self, users: Indices) -> TileScores:
         left = self.user_vectors(users)
@@ -74,4 +73,4 @@ class ProductScorer(Scorer):
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
         """A product copies both its sides first, which a tall tile makes up for."""
-        return 256, max(1, 4 * cells // min(n_users, 256))
+        return 256, max(1, 4 * cells // min(max(1, n_users), 256))

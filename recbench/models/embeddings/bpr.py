@@ -45,6 +45,10 @@ class BPR(EmbeddingModel):
 
     settings: Settings
 
+    @property
+    def nests(self) -> str | None:
+        return "epochs"
+
     def iterate(self, train: Interactions, rng: np.random.Generator) -> Iterator[None]:
         liked, size = self.preferences, self.settings.factors
         self.user_factors = padded_zeros(train.n_users, size)
@@ -54,7 +58,7 @@ class BPR(EmbeddingModel):
         self.fold_in_seed = int(rng.integers(2**63))
         draw = partial(_triples, liked, liked.rows, min(len(liked.values), TRIPLES_AT_ONCE))
         triples = draw(int(rng.integers(2**63)))
-        for _ in range(self.settings.epochs):
+        for epoch in range(self.settings.epochs):
             for batch in slices(len(liked.values), TRIPLES_AT_ONCE):
                 # Steps follow one another, so a second thread can only draw the next ones.
                 learn = partial(self._step, triples[: batch.stop - batch.start], self.user_factors)
@@ -63,11 +67,12 @@ class BPR(EmbeddingModel):
             if not np.isfinite(self.item_factors.sum()):
                 advice = f"Try a learning_rate below {self.settings.learning_rate:g}."
                 raise FitError(f"{self.name} diverged: its values grew without bound. {advice}")
+            self.epochs_done = epoch + 1
             yield
 
     def adopt(self, newcomers: Interactions) -> None:
         """Each newcomer takes a fit's steps alone, while the items stand still."""
-        liked, epochs = self.preferences, self.settings.epochs
+        liked, epochs = self.preferences, self.epochs_done
         self.user_factors = padded_zeros(newcomers.n_users, self.settings.factors)
 
         def train(user: slice) -> None:

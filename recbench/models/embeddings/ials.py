@@ -14,7 +14,7 @@ from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 from recbench.models.embeddings.base import EmbeddingModel
-from recbench.models.settings import Epochs, Factors
+from recbench.models.settings import Epochs, Factors, Weight
 
 KEPT_ABOVE = 0.42
 """The default penalty, as a share of the singular values that chance would give."""
@@ -37,16 +37,20 @@ class IALS(EmbeddingModel):
     class Settings(settings.Settings):
         factors: Factors = 128
         epochs: Epochs = 12
-        unseen_weight: float | None = Field(
-            default=None, gt=0, description="The weight of every pair; unset, it suits the data"
+        unseen_weight: Weight = Field(
+            default=None, description="The weight of every pair; unset, it suits the data"
         )
-        regularization: float | None = Field(
-            default=None, gt=0, description="The penalty λ; unset, it suits the data"
+        regularization: Weight = Field(
+            default=None, description="The penalty λ; unset, it suits the data"
         )
 
     settings: Settings
     squares: Floats
     """The item factors are turned so that H'H is diagonal, and this is its diagonal."""
+
+    @property
+    def nests(self) -> str | None:
+        return "epochs"
 
     def iterate(self, train: Interactions, rng: np.random.Generator) -> Iterator[None]:
         by_user, size = self.preferences, self.settings.factors

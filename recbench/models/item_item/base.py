@@ -23,7 +23,7 @@ class ItemToItem(PreferenceModel):
     weights: SparseMatrix | Singles
 
     def spread(self, rows: SparseMatrix) -> Singles:
-        """A new array of rows x W. What an item gives itself does not matter."""
+        """A new array of rows x W."""
         return rows @ self.weights
 
     @property

@@ -10,6 +10,7 @@ from recbench.core.arrays import Floats, Singles, slices
 from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
+from recbench.models.settings import Weight
 
 USERS_AT_ONCE = 128
 
@@ -24,8 +25,8 @@ class EASE(ItemToItem):
     name = "ease"
 
     class Settings(settings.Settings):
-        regularization: float | None = Field(
-            default=None, gt=0, description="The penalty λ; unset, it suits the data's size"
+        regularization: Weight = Field(
+            default=None, description="The penalty λ; unset, it suits the data"
         )
 
     settings: Settings
@@ -39,6 +40,8 @@ class EASE(ItemToItem):
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         by_user, by_item = self.preferences, self.preferences.transposed
         penalty = self.settings.regularization or self.usual_penalty
+        for name in ("weights", "by_item", "diagonal"):  # a refit may take the other way
+            vars(self).pop(name, None)
         if self._works_on_users(train):
             self.user_inverse = gram_inverse(by_user, by_item, penalty)
             self.by_item = by_item

@@ -12,7 +12,7 @@ from recbench.contract import settings
 from recbench.core.arrays import Floats, Singles
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
-from recbench.models.settings import Factors
+from recbench.models.settings import LARGEST, Factors
 
 
 class GraphFilter(ItemToItem):
@@ -31,7 +31,9 @@ class GraphFilter(ItemToItem):
             default=1.5, gt=0, le=100, description="Higher treats more of the spectrum alike"
         )
         factors: Factors = 256
-        alpha: float = Field(default=0.3, ge=0, description="Weight of the top singular vectors")
+        alpha: float = Field(
+            default=0.3, ge=0, le=LARGEST, description="Weight of the top singular vectors"
+        )
         beta: float = Field(default=0.25, ge=0, le=4, description="Higher favors popular items")
 
     settings: Settings

@@ -10,6 +10,7 @@ from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
+from recbench.models.settings import LARGEST
 
 SATURATION, LENGTH_SHARE = 1.2, 0.75
 """BM25's usual k1 and b."""
@@ -25,9 +26,9 @@ class ListKNN(ItemToItem):
     name = "list-knn"
 
     class Settings(settings.Settings):
-        k: int = Field(default=100, ge=1, description="Neighbors of each item")
+        k: int = Field(default=100, ge=1, le=LARGEST, description="Neighbors of each item")
         shrinkage: float = Field(
-            default=20, ge=0, description="Weakens similarities that rest on few users"
+            default=20, ge=0, le=LARGEST, description="Weakens similarities that rest on few users"
         )
         asymmetry: float = Field(
             default=0.7, ge=0, le=1, description="Above 0.5 favors popular items, below rare ones"

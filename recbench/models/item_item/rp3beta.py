@@ -12,6 +12,7 @@ from recbench.core.arrays import ratio
 from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
+from recbench.models.settings import LARGEST
 
 
 class RP3Beta(ItemToItem):
@@ -26,7 +27,10 @@ class RP3Beta(ItemToItem):
 
     class Settings(settings.Settings):
         k: int | None = Field(
-            default=None, ge=1, description="Neighbors of each item; unset, it suits the catalog"
+            default=None,
+            ge=1,
+            le=LARGEST,
+            description="Neighbors of each item; unset, it suits the catalog",
         )
         alpha: float = Field(
             default=0.7, ge=0, le=4, description="Higher makes users with long histories count less"

@@ -1,5 +1,7 @@
 """Sparse weights between items, from a regression for each item."""
 
+from itertools import cycle, islice
+
 import numpy as np
 from pydantic import Field
 
@@ -7,11 +9,11 @@ from recbench.algebra.pruning import largest
 from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.core.arrays import padded_zeros, slices
-from recbench.core.threads import parallel_map
+from recbench.core.threads import checkpoint, parallel_map
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 from recbench.models.item_item.base import ItemToItem, pruned_memory
-from recbench.models.settings import Penalty, given_or
+from recbench.models.settings import LARGEST, Epochs, Penalty, given_or
 
 ORDERS = 8
 TARGETS_AT_ONCE = 16
@@ -28,12 +30,12 @@ class SLIM(ItemToItem):
     name = "slim"
 
     class Settings(settings.Settings):
-        k: int = Field(default=500, ge=1, description="Most weights that an item gets")
-        regularization: Penalty = None
+        k: int = Field(default=500, ge=1, le=LARGEST, description="Most weights that an item gets")
+        regularization: Penalty = Field(default=None, le=LARGEST)
         l1_share: float = Field(
             default=1e-3, ge=0, le=1, description="The share of λ that pushes weights to 0"
         )
-        epochs: int = Field(default=50, ge=1, description="Most passes over the weights")
+        epochs: Epochs = Field(default=50, description="Most passes over the weights")
         tolerance: float = Field(
             default=0.05, ge=0, description="Stop once changes are this share of the first pass's"
         )
@@ -52,15 +54,19 @@ class SLIM(ItemToItem):
         l1, l2 = penalty * chosen.l1_share, penalty * (1 - chosen.l1_share)
         # In one fixed order, items that go together converge several times more slowly.
         liked = np.flatnonzero(by_item.counts).astype(np.int32)
-        orders = np.array([rng.permutation(liked) for _ in range(ORDERS)])
+        orders = [rng.permutation(liked) for _ in range(ORDERS)]
 
         def regress(targets: slice) -> SparseMatrix:
             wanted = by_item[targets]
             residuals = padded_zeros(by_item.width, TARGETS_AT_ONCE)
             residuals[wanted.columns, wanted.rows] = wanted.values
             weights = padded_zeros(by_item.height, TARGETS_AT_ONCE)
-            problem = by_item, squares, orders, targets.start, l1, l2
-            loops.fit_elastic_nets(*problem, chosen.epochs, chosen.tolerance, residuals, weights)
+            problem, changes = (by_item, squares, targets.start, l1, l2), []
+            for order in islice(cycle(orders), chosen.epochs):
+                checkpoint()
+                changes.append(loops.sweep_elastic_nets(*problem, order, residuals, weights))
+                if changes[-1] <= chosen.tolerance * changes[0]:
+                    break
             found = SparseMatrix.of(weights.T[: wanted.height])
             return largest(found, chosen.k, train.popularity_ranks)
 
