@@ -9,7 +9,7 @@ import recbench
 from benchmarks.measuring import figure, held_out, pairs, publish, rmse, seconds
 from recbench.models import registry
 
-MODELS = ("biased-mf", "als", "bayesian-mf", "funk-svd")
+MODELS = ("biased-mf", "als", "bayesian-mf", "bayesian-svdpp", "svdpp", "funk-svd")
 GIVEN = (1, 5, 20, None)
 
 

@@ -29,6 +29,25 @@ models:
     bias_regularization: 1
     tune: {regularization: [1, 1.3, 1.7]}
   Bayesian MF: {model: bayesian-mf, factors: 46}
+  Bayesian SVD++: {model: bayesian-svdpp, times: false}
+  # It is told when each test rating was given, which nobody knows of a future one.
+  Bayesian SVD++ with times: bayesian-svdpp
+  SVD++:
+    model: svdpp
+    tune: {regularization: [0.02, 0.03, 0.045]}
+  NMF:
+    model: nmf
+    tune: {regularization: [0.04, 0.06, 0.09]}
+  Slope One: slope-one
+  Co-clustering:
+    model: co-clustering
+    tune: {user_clusters: [3, 6, 12, 24], item_clusters: [3, 6, 12, 24]}
+  Baseline k-NN:
+    model: item-knn
+    similarity: pearson-baseline
+    shrinkage: 100
+    aggregation: baseline
+    tune: {k: [10, 20, 40, 80, 160]}
   Ensemble: {model: ensemble, members: [biased-mf, item-knn]}
 tuning: {metric: rmse, validation: 0.1}
 metrics: [rmse, mae, catalog_ndcg, catalog_precision, catalog_share]

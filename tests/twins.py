@@ -32,6 +32,35 @@ def sgd(ratings, p, q, user_biases, item_biases, rate, penalty, bias_rate, bias_
         )
 
 
+def svdpp(users, p, q, y, user_biases, item_biases, rate, penalty, bias_rate, bias_penalty):
+    for ratings in users:
+        rated, root = ratings["item"], np.sqrt(len(ratings))
+        for u, i, value in ratings.tolist():
+            both = p[u] + y[rated].sum(axis=0) / root
+            error = value - user_biases[u] - item_biases[i] - both @ q[i]
+            user_biases[u] += bias_rate * (error - bias_penalty * user_biases[u])
+            item_biases[i] += bias_rate * (error - bias_penalty * item_biases[i])
+            p[u] += rate * (error * q[i] - penalty * p[u])
+            y[rated] += rate * (error * q[i] / root - penalty * y[rated])
+            q[i] += rate * (error * both - penalty * q[i])
+
+
+def rescaled(matrix, p, q, penalty):
+    """One multiplicative update of p."""
+    rated = ~np.isnan(matrix)
+    given = (rated * (p @ q.T)) @ q + penalty * rated.sum(axis=1, keepdims=True) * p
+    return p * (np.nan_to_num(matrix) @ q) / given
+
+
+def slope_one(matrix):
+    gaps = np.ma.masked_invalid(matrix[:, :, None] - matrix[:, None, :]).mean(axis=0)
+    predictions = np.full(matrix.shape, np.nan)
+    for u, row in enumerate(matrix):
+        if (rated := ~np.isnan(row)).any():
+            predictions[u] = row[rated].mean() + gaps[:, rated].mean(axis=1).filled(np.nan)
+    return predictions
+
+
 def ridge(row, features, penalty, prior_mean):
     """The solution, and the matrix of the normal equations."""
     x, y = features[~np.isnan(row)], row[~np.isnan(row)]
@@ -95,11 +124,14 @@ def knn(matrix, similarities, k, neighborhood, aggregation, relevant):
             else:
                 group = [v for v in ranked if not np.isnan(matrix[v, i]) and row[v] > 0][:k]
             s, r, m = row[group], matrix[group, i], means[group]
-            weights = {"deviation": s, "weighted": s.clip(0)}.get(aggregation, np.ones(len(s)))
+            weights = {"deviation": s, "z-score": s, "weighted": s.clip(0)}.get(aggregation, s**0)
             if not np.abs(weights).sum():
                 continue
             if aggregation == "votes":
                 predictions[u, i] = (r >= relevant).sum()
+            elif aggregation == "z-score":
+                own, *theirs = (np.nanstd(matrix[v]) or np.nanstd(matrix) for v in (u, *group))
+                predictions[u, i] = means[u] + own * weights @ ((r - m) / theirs) / np.abs(s).sum()
             elif aggregation.endswith("deviation"):
                 predictions[u, i] = means[u] + weights @ (r - m) / np.abs(weights).sum()
             else:

@@ -10,10 +10,10 @@ import click
 import recbench
 from benchmarks.common import DOCS, Row, read_csv, replace_table
 from benchmarks.peers import figure, fixed_splits, tables
-from benchmarks.peers.jobs import DATASETS, JOBS, LIST_DATASETS
+from benchmarks.peers.jobs import DATASETS, JOBS, LIST_DATASETS, MAIN_DATASET, MYFM_SPLIT
 from benchmarks.peers.race import race
 from benchmarks.peers.scoring import BenchmarkError
-from benchmarks.peers.split import Split, Triples, hold_out
+from benchmarks.peers.split import Split, Triples, a_tenth
 from recbench.data.catalog import data_directory
 
 
@@ -78,20 +78,24 @@ def _split(dataset: str, validation: bool) -> Split:
     if dataset in LIST_DATASETS:
         split = fixed_splits.read(dataset, data_directory())
     else:
-        split = _random_split(dataset)
-    if not validation:
-        return split
-    train, test = hold_out(split.train, seed=1)
-    return split._replace(train=train, test=test)
+        split = _rating_split(dataset)
+    return split.holding_out(a_tenth(len(split.train.values), seed=1)) if validation else split
 
 
-def _random_split(dataset: str) -> Split:
+def _rating_split(dataset: str) -> Split:
     try:
-        ratings = recbench.load(dataset)
+        ratings = recbench.load(MAIN_DATASET if dataset == MYFM_SPLIT else dataset)
     except recbench.InputError as error:
         raise click.ClickException(str(error)) from None
-    train, test = hold_out(Triples(ratings.users, ratings.items, ratings.values), seed=0)
-    return Split(train, test, (ratings.n_users, ratings.n_items), ratings.scale, dataset)
+    everything = Triples(ratings.users, ratings.items, ratings.values)
+    whole = Split(
+        everything, everything, (ratings.n_users, ratings.n_items), ratings.scale, dataset
+    )
+    if dataset == MYFM_SPLIT:
+        return whole._replace(train_times=ratings.times).holding_out(
+            fixed_splits.myfm_test(ratings)
+        )
+    return whole.holding_out(a_tenth(len(ratings), seed=0))
 
 
 def _update_docs(rows: Sequence[Row]) -> None:

@@ -8,7 +8,14 @@ from matplotlib.figure import Figure, SubFigure
 from matplotlib.ticker import NullLocator
 
 from benchmarks.common import Row
-from benchmarks.peers.jobs import JOBS, LIST_DATASETS, RATING_DATASETS, Job
+from benchmarks.peers.jobs import (
+    JOBS,
+    LIST_DATASETS,
+    MAIN_DATASET,
+    MYFM_SPLIT,
+    RATING_DATASETS,
+    Job,
+)
 from benchmarks.peers.sides import THREADS
 from benchmarks.peers.tables import by_dataset, speedup
 
@@ -18,6 +25,10 @@ PEER = {"color": "#E69F00", "marker": "D", "label": "Peer (in parentheses)"}
 
 
 def draw(rows: Sequence[Row], path: Path) -> None:
+    # myFM's split is one of MovieLens 1M, and its one job shares that panel.
+    rows = [
+        row | {"dataset": MAIN_DATASET} if row["dataset"] == MYFM_SPLIT else row for row in rows
+    ]
     kinds = (RATING_DATASETS, LIST_DATASETS)
     bands = [band for kind in kinds if (band := [row for row in rows if row["dataset"] in kind])]
     heights = [1.1 + 0.34 * len(_jobs(band)) for band in bands]

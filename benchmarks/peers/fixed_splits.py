@@ -1,10 +1,18 @@
-"""Reading the published splits that the list jobs use."""
+"""Reading the published splits of the list jobs, and of myFM."""
 
+import math
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 
+import recbench
 from benchmarks.peers.split import Indices, Split, Triples
+from recbench.data.catalog import DATASETS
+from recbench.data.named import download
+from recbench.data.reading.columns import RATED
+from recbench.data.reading.files import read_entries
+from recbench.data.spec import DatasetSpec
 
 
 def _adjacency_lines(path: Path) -> Indices:
@@ -40,3 +48,14 @@ def read(dataset: str, directory: Path) -> Split:
 
     shape = len(user_ids), len(item_ids)
     return Split(numbered(train), numbered(test), shape, (0, 1), dataset)
+
+
+def myfm_test(ratings: recbench.Ratings) -> NDArray[np.bool_]:
+    """The test set of myFM's published results: the first tenth of MovieLens 1M's shuffled rows."""
+    archive = DATASETS["ml-1m"].archive
+    source = download.member(archive, download.fetch("ml-1m", None), archive.ratings_file)
+    with read_entries(source, DatasetSpec(name="ml-1m"), RATED) as rows:
+        held = np.random.RandomState(0).permutation(len(rows))[: math.ceil(len(rows) / 10)]
+        users = ratings.user_ids.find(rows.users.texts()[held])
+        items = ratings.item_ids.find(rows.items.texts()[held])
+    return np.isin(np.arange(len(ratings)), ratings.find(users, items))

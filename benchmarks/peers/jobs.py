@@ -22,8 +22,8 @@ from benchmarks.peers.split import Split
 MAIN_DATASET, LARGE_DATASET = "ml-1m", "synthetic-10m"
 RATING_DATASETS = (MAIN_DATASET, "ml-100k", LARGE_DATASET)
 ANELLI, GOWALLA = LIST_DATASETS = ("ml-1m-anelli", "gowalla")
-DATASETS = RATING_DATASETS + LIST_DATASETS
-ALLOWANCE = 0.002  # How much worse than the peer's recbench's RMSE or NDCG may be.
+MYFM_SPLIT = "ml-1m-myfm"
+DATASETS = (*RATING_DATASETS, MYFM_SPLIT, *LIST_DATASETS)
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,7 @@ class Job:
     score: Callable[[Any, Split], float | None] = scoring.prediction_rmse
     rmse_goal: float | None = None  # On the main dataset.
     datasets: tuple[str, ...] = RATING_DATASETS
+    allowance: float = 0.002  # How much worse than the peer's recbench's RMSE or NDCG may be.
     too_slow: Mapping[str, Peer] = field(default_factory=dict)  # Left out, by dataset.
 
     def peers_on(self, dataset: str) -> list[Peer]:
@@ -42,7 +43,7 @@ class Job:
 
     def target_on(self, dataset: str) -> int:
         """On the other datasets of ratings, recbench only has to be ahead."""
-        return self.target if dataset in (MAIN_DATASET, *LIST_DATASETS) else 1
+        return self.target if dataset in (MAIN_DATASET, MYFM_SPLIT, *LIST_DATASETS) else 1
 
 
 def metric(dataset: str) -> str:
@@ -53,6 +54,11 @@ def _list_job(
     name: str, title: str, *peers: Peer, datasets: tuple[str, ...] = LIST_DATASETS, **more: Any
 ) -> Job:
     return Job(name, title, peers, 2, scoring.list_ndcg, datasets=datasets, **more)
+
+
+def _surprise_job(name: str, title: str) -> Job:
+    places = (MAIN_DATASET, "ml-100k")
+    return Job(name, f"{title}, fit and predict", (SURPRISE,), 10, datasets=places, allowance=0.005)
 
 
 _JOBS = (
@@ -85,6 +91,12 @@ _JOBS = (
         target=20,
         too_slow={LARGE_DATASET: MYFM},
     ),
+    Job("bayesian-svdpp", "Bayesian SVD++ with times", (MYFM,), 50, datasets=(MYFM_SPLIT,)),
+    _surprise_job("svdpp", "SVD++"),
+    _surprise_job("nmf", "NMF"),
+    _surprise_job("slope-one", "Slope One"),
+    _surprise_job("co-clustering", "Co-clustering"),
+    _surprise_job("baseline-knn", "User k-NN on baseline residuals"),
     Job("top-10", "Top 10 unseen items for all users", (IMPLICIT,), 2, scoring.check_lists),
     Job(
         "whole-process",

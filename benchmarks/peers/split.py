@@ -13,6 +13,7 @@ Floats = NDArray[np.floating]
 Indices = NDArray[np.integer]
 
 HELD_OUT = 0.1
+NO_TIMES = np.empty(0)
 
 
 class Triples(NamedTuple):
@@ -32,16 +33,19 @@ class Split(NamedTuple):
     shape: tuple[int, int]
     scale: tuple[float, float]
     dataset: str
+    train_times: Floats = NO_TIMES
+    test_times: Floats = NO_TIMES
 
     def save(self, path: Path) -> None:
-        np.savez(path, *self.train, *self.test, self.shape, self.scale, self.dataset)
+        np.savez(path, *self.train, *self.test, *self[2:])
 
     @classmethod
     def load(cls, path: Path) -> "Split":
         with np.load(path) as file:
-            *columns, shape, scale, dataset = file.values()
+            *columns, shape, scale, dataset, train_times, test_times = file.values()
         train, test = Triples(*columns[:3]), Triples(*columns[3:])
-        return cls(train, test, tuple(shape.tolist()), tuple(scale.tolist()), dataset.item())
+        facts = tuple(shape.tolist()), tuple(scale.tolist()), dataset.item()
+        return cls(train, test, *facts, train_times, test_times)
 
     @contextmanager
     def as_file(self) -> Iterator[Path]:
@@ -54,15 +58,28 @@ class Split(NamedTuple):
 
     def corner(self, users: int, items: int) -> "Split":
         """Only the first users and items."""
-        train, test = (
-            part.select((part.users < users) & (part.items < items))
-            for part in (self.train, self.test)
+        train, test = ((part.users < users) & (part.items < items) for part in self[:2])
+        return self._replace(
+            train=self.train.select(train),
+            test=self.test.select(test),
+            shape=(users, items),
+            train_times=_select(self.train_times, train),
+            test_times=_select(self.test_times, test),
         )
-        return self._replace(train=train, test=test, shape=(users, items))
+
+    def holding_out(self, held: NDArray[np.bool_]) -> "Split":
+        """With these training ratings as the test set."""
+        return self._replace(
+            train=self.train.select(~held),
+            test=self.train.select(held),
+            train_times=_select(self.train_times, ~held),
+            test_times=_select(self.train_times, held),
+        )
 
 
-def hold_out(ratings: Triples, seed: int) -> tuple[Triples, Triples]:
-    """Nine tenths of the ratings, and the other tenth."""
-    count = len(ratings.values)
-    held = np.random.default_rng(seed).permutation(count) < round(HELD_OUT * count)
-    return ratings.select(~held), ratings.select(held)
+def a_tenth(count: int, seed: int) -> NDArray[np.bool_]:
+    return np.random.default_rng(seed).permutation(count) < round(HELD_OUT * count)
+
+
+def _select(times: Floats, keep: NDArray[np.bool_]) -> Floats:
+    return times[keep] if len(times) else times

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from benchmarks.common import Row, markdown_table, read_csv, write_csv
-from benchmarks.peers.jobs import ALLOWANCE, DATASETS, JOBS, MAIN_DATASET, metric
+from benchmarks.peers.jobs import DATASETS, JOBS, MAIN_DATASET, metric
 
 
 def store(row: Row) -> None:
@@ -54,13 +54,14 @@ def _seconds(text: str) -> str:
 
 
 def _verdict(row: Row) -> str:
+    allowance = JOBS[row["job"]].allowance
     if float(row["ratio"]) < float(row["target"]):
         return "missed"
     if metric(row["dataset"]) == "ndcg":
-        if float(row["recbench_ndcg"]) < round(float(row["peer_ndcg"]) - ALLOWANCE, 4):
+        if float(row["recbench_ndcg"]) < round(float(row["peer_ndcg"]) - allowance, 4):
             return "NDCG too low"
     elif row["recbench_rmse"]:
-        limit = round(float(row["peer_rmse"]) + ALLOWANCE, 4)
+        limit = round(float(row["peer_rmse"]) + allowance, 4)
         if row["dataset"] == MAIN_DATASET and (goal := JOBS[row["job"]].rmse_goal):
             limit = min(limit, goal)
         if float(row["recbench_rmse"]) > limit:

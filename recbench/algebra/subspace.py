@@ -13,6 +13,7 @@ from recbench.core.threads import parallel_map
 
 COLUMNS_AT_ONCE = 64
 ROUNDS, HIGHEST_DEGREE = 6, 8
+POWER_STEPS = 1
 MOST_GROWTH = 1e4
 """One direction may outgrow another so far in a round before single precision loses it."""
 NEGLIGIBLE = 1e-6
@@ -58,6 +59,15 @@ def top_directions(matrix: SparseMatrix, count: int, rng: np.random.Generator) -
         parallel_map(amplify, slices(basis.shape[1], COLUMNS_AT_ONCE))
         eigenvalues, basis = _best_within(matrix, basis)
     return basis[:, :count].copy()
+
+
+def rough_directions(matrix: SparseMatrix, count: int, rng: np.random.Generator) -> Singles:
+    """At most `count` orthonormal columns that hold most of what any matrix's top ones do."""
+    size = min(count, matrix.height, matrix.width)
+    basis = matrix.transposed @ rng.standard_normal((matrix.height, size), dtype=np.float32)
+    for _ in range(POWER_STEPS):
+        basis = matrix.transposed @ (matrix @ _best_within(matrix, basis)[1])
+    return _best_within(matrix, basis)[1]
 
 
 def _amplify(matrix: SparseMatrix, basis: Singles, reach: float, degree: int, part: slice) -> None:

@@ -3,6 +3,7 @@
 import numpy as np
 from numpy.typing import DTypeLike
 
+from recbench.algebra.panels import Panels
 from recbench.core.arrays import Floats, Reals, Singles, aligned_empty, slices
 from recbench.core.threads import parallel_map
 
@@ -22,8 +23,8 @@ def gram(tall: Singles, precision: DTypeLike = np.float32) -> Floats:
 
 def times(tall: Singles, small: Reals) -> Singles:
     """tall x small."""
-    product, right = aligned_empty(len(tall), small.shape[1]), small.astype(np.float32)
-    parallel_map(lambda rows: np.matmul(tall[rows], right, out=product[rows]), _pieces(tall))
+    product, right = aligned_empty(len(tall), small.shape[1]), Panels(small)
+    parallel_map(lambda rows: right.multiply(tall[rows], slice(None), product[rows]), _pieces(tall))
     return product
 
 

@@ -6,6 +6,7 @@ import click
 
 from recbench.cli import options
 from recbench.cli.output import show
+from recbench.contract.recommender import reads_times
 from recbench.core.arrays import slices
 from recbench.core.progress import listener
 from recbench.core.table import Table
@@ -24,16 +25,29 @@ def asks_a_model(command: options.Command) -> options.Command:
 @click.command()
 @asks_a_model
 @click.argument("pairs")
-@options.dataset_keys(*TEXT_KEYS)
-def predict(file: str, pairs: str, **reading: Any) -> None:
-    """Predict the rating, or score, of each user,item row in PAIRS, with the model in FILE."""
+@click.option(
+    "--interval",
+    type=float,
+    metavar="LEVEL",
+    help="Add low and high, between which this share of ratings lie, such as 0.9.",
+)
+@options.dataset_keys(*TEXT_KEYS, "date_format")
+def predict(file: str, pairs: str, interval: float | None, **reading: Any) -> None:
+    """Predict the rating, or score, of each user,item row in PAIRS, with the model in FILE.
+
+    A model that knows of time also reads a time column, if there is one.
+    """
     from recbench.data.loading import load_pairs
 
     model = load_model(file)
-    users, items = load_pairs(pairs, **reading)
-    predictions = model.predict(users, items)
+    users, items, times = load_pairs(pairs, with_times=reads_times(model), **reading)
+    if interval is None:
+        answers = Table(prediction=model.predict(users, items, times))
+    else:
+        answers = model.predict_interval(users, items, times, interval)
+    columns = {"user": users, "item": items, **answers}
     show(
-        Table(user=users[part], item=items[part], prediction=predictions[part])
+        Table(**{name: column[part] for name, column in columns.items()})
         for part in slices(len(users), 100_000)
     )
 

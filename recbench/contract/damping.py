@@ -8,7 +8,7 @@ import numpy as np
 
 from recbench.contract.scorers import Scorer, TileScores, TileShape
 from recbench.contract.top_n import tiling
-from recbench.core.arrays import Floats, Indices, Reals, ratio, slices
+from recbench.core.arrays import Floats, Indices, Offsets, Reals, ratio, slices
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
@@ -29,6 +29,7 @@ class Damped(Scorer):
     inner: Scorer
     n_steps: int
     train: Ratings
+    support: Offsets
     damping: float
 
     def pairs(self, pairs: Pairs) -> Reals:
@@ -39,7 +40,7 @@ class Damped(Scorer):
 
     def catalog(self, users: Indices) -> TileScores:
         score, n_items = self.inner.catalog(users), self.train.n_items
-        trust = self.train.item_counts / (self.train.item_counts + self.damping)
+        trust = self.support / (self.support + self.damping)
         stride = math.ceil(n_items / SAMPLE)
         height, width = tiling(self.inner, self.n_steps, len(users), n_items)
 

@@ -7,7 +7,9 @@ from typing import TypeGuard
 from recbench.contract.biases import NORMALIZATIONS, Biases
 from recbench.contract.recommender import Recommender
 from recbench.contract.scorers import Wrapper
-from recbench.core.arrays import Indices, Reals, indices
+from recbench.core.arrays import Floats, Indices, Offsets, Reals, indices
+from recbench.core.errors import InputError
+from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 
 
@@ -29,9 +31,19 @@ class RatingPredictor(Recommender[Ratings]):
         return 20
 
     @property
+    def damping_counts(self) -> Offsets:
+        """How many ratings each item's score rests on, for damping."""
+        counts: Offsets = self.train.item_counts
+        return counts
+
+    @property
     def list_ceiling(self) -> float | None:
         """The highest score that damped lists take at its face value, if there is one."""
         return None
+
+    def estimate_deviation(self, pairs: Pairs) -> Floats:
+        """The standard deviation of each pair's rating around its score. An index may be -1."""
+        raise InputError(f"{self.name} does not know its uncertainty. Use bayesian-svdpp.")
 
     @cached_property
     def _fallbacks(self) -> dict[str, Biases]:

@@ -1,5 +1,6 @@
 """The contract of every model: learn from interactions, and score items for users."""
 
+import inspect
 from collections.abc import Iterator
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, get_args
 
@@ -73,9 +74,12 @@ class Recommender(Generic[Data]):
 
     # Scoring.
 
-    def estimate(self, users: Indices, items: Indices) -> Reals:
-        """An unclipped score for each pair, or NaN to abstain."""
-        scores: Reals = _catalog_scorer(self, AS_FITTED).pairs(Pairs.of(users, items))[0]
+    def estimate(self, users: Indices, items: Indices, times: Floats | None = None) -> Reals:
+        """An unclipped score for each pair, or NaN to abstain. A model may leave `times` out.
+
+        They are None for lists and where none are given, and NaN where only some are.
+        """
+        scores: Reals = _catalog_scorer(self, AS_FITTED).pairs(Pairs.of(users, items, times))[0]
         return scores
 
     def score_items(self, users: Indices) -> Reals:
@@ -149,8 +153,17 @@ def replaces(model: Recommender, method: str) -> bool:
 def own_scorer(model: Recommender, steps: Steps) -> Scorer:
     """The source of all the model's scores, from whichever scoring method it wrote."""
     if replaces(model, "estimate"):
-        return PairScorer(model.estimate)
+        if _estimate_takes_times(model):
+            return PairScorer(lambda p: model.estimate(p.users, p.items, times=p.times))
+        return PairScorer(lambda pairs: model.estimate(pairs.users, pairs.items))
     return _catalog_scorer(model, steps)
+
+
+def reads_times(model: Recommender) -> bool:
+    """Whether the times of the pairs that it is asked about may matter."""
+    if replaces(model, "estimate"):
+        return _estimate_takes_times(model)
+    return "times" in model.needs and not replaces(model, "score_items")
 
 
 def nesting_setting(model: Recommender) -> str | None:
@@ -162,6 +175,10 @@ def nesting_setting(model: Recommender) -> str | None:
     training = {"nests", "fit", "learn", "iterate"}
     nearest = next(own for kind in type(model).__mro__ if (own := training & vars(kind).keys()))
     return model.nests if "nests" in nearest and not replaces(model, "learn") else None
+
+
+def _estimate_takes_times(model: Recommender) -> bool:
+    return "times" in inspect.signature(model.estimate).parameters
 
 
 def _catalog_scorer(model: Recommender, steps: Steps) -> Scorer:

@@ -91,11 +91,11 @@ class Checked(Wrapper):
 class PairScorer(Scorer):
     """Gets all its scores from a model's `estimate`."""
 
-    def __init__(self, estimate: Callable[[Indices, Indices], ArrayLike]) -> None:
+    def __init__(self, estimate: Callable[[Pairs], ArrayLike]) -> None:
         self._estimate = estimate
 
     def pairs(self, pairs: Pairs) -> Reals:
-        scores = _checked(self._estimate(pairs.users, pairs.items), (len(pairs),), "`estimate`")
+        scores = _checked(self._estimate(pairs), (len(pairs),), "`estimate`")
         return scores[None].astype(np.float64)  # a copy, since lists use their scores up
 
     def catalog(self, users: Indices) -> TileScores:

@@ -77,7 +77,7 @@ def top_lists(
     with serial_blas:
         scorer = catalog_scorer(model, steps, capped=damping > 0, fallback=fallback)
         if damping and predicts_ratings(model):
-            scorer = Damped(scorer, len(steps), model.train, damping)
+            scorer = Damped(scorer, len(steps), model.train, model.damping_counts, damping)
         return best_unseen(scorer, len(steps), model.served_history, users, n, _tie_ranks(model))
 
 

@@ -150,10 +150,10 @@ class Interactions:
 
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per interaction."""
-        return _group_sums(self.users, values, self.n_users)
+        return group_sums(self.users, values, self.n_users)
 
     def item_sums(self, values: Floats) -> Floats:
-        return _group_sums(self.items, values, self.n_items)
+        return group_sums(self.items, values, self.n_items)
 
     def find(self, users: Indices, items: Indices) -> Offsets:
         """The position of each of these pairs, or `ABSENT`."""
@@ -245,7 +245,7 @@ class Interactions:
         return replace(self, items=self.items[which], values=values, times=times, **changes)
 
 
-def _group_sums(groups: Indices, values: Floats, count: int) -> Floats:
+def group_sums(groups: Indices, values: Floats, count: int) -> Floats:
     sums = np.zeros(count)
     loops.sum_groups(groups, values, sums)
     return sums

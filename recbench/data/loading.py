@@ -9,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from recbench.core.arrays import Mask, Texts
+from recbench.core.arrays import Floats, Mask, Texts
 from recbench.core.errors import InputError, SettingError
 from recbench.data.assembly.assemble import assemble
 from recbench.data.assembly.checks import screen
@@ -23,7 +23,14 @@ from recbench.data.ratings import Ratings
 from recbench.data.reading.columns import RATED
 from recbench.data.reading.sources import Source
 from recbench.data.spec import DatasetLike, DatasetSpec
-from recbench.data.transforms import as_newcomers, join, noting, without_rare, without_unit_weights
+from recbench.data.transforms import (
+    as_newcomers,
+    join,
+    noting,
+    without_rare,
+    without_unit_weights,
+    without_unrated_items,
+)
 
 # The readers are imported on use: DuckDB is slow to load, and generated data does without it.
 
@@ -75,11 +82,13 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
         return as_newcomers(new, known)
 
 
-def load_pairs(path: str | Path, **options: Any) -> tuple[Texts, Texts]:
-    """The user and item ids of each row of a file, in its order."""
+def load_pairs(
+    path: str | Path, *, with_times: bool = False, **options: Any
+) -> tuple[Texts, Texts, Floats | None]:
+    """The user and item ids of each row of a file, in its order, and if asked any times."""
     from recbench.data.reading.files import read_pairs
 
-    return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options))
+    return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options), with_times=with_times)
 
 
 def _unused_id(known: Ids) -> str:
@@ -189,4 +198,5 @@ def _described(data: Interactions, spec: DatasetSpec, data_dir: str | Path | Non
         info, notes = read_side_file(source, encoding, role, ids, header)
         described: dict[str, Any] = {f"{role}_info": info}
         data = noting(replace(data, **described), *notes)
-    return data
+    # Items that were left out for having too few ratings must not come back as unrated ones.
+    return data if spec.min_item_ratings == 1 else without_unrated_items(data)

@@ -25,10 +25,11 @@ class Pairs:
             require_column("times", self.times, np.float64, len(self))
 
     @classmethod
-    def of(cls, users: Any, items: Any) -> "Pairs":
-        """From indices of any integer type, of which one side may be a single index."""
-        users, items = np.broadcast_arrays(np.atleast_1d(users), items)
-        return cls(users.astype(np.int32), items.astype(np.int32))
+    def of(cls, users: Any, items: Any, times: Floats | None = None) -> "Pairs":
+        """From indices of any integer type. Each column may be a single value."""
+        columns = np.broadcast_arrays(np.atleast_1d(users), items, 0 if times is None else times)
+        users, items = (column.astype(np.int32) for column in columns[:2])
+        return cls(users, items, None if times is None else columns[2].astype(np.float64))
 
     def __len__(self) -> int:
         return len(self.users)

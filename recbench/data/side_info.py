@@ -1,7 +1,8 @@
 """What is known of the users or of the items besides their interactions."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,7 +10,7 @@ from numpy.typing import ArrayLike
 from recbench.core.arrays import Floats, Indices, Texts, freeze_arrays
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed
-from recbench.data.ids import UNKNOWN, Ids, as_array, factorize_with_gaps
+from recbench.data.ids import UNKNOWN, Ids, as_array, factorize, factorize_with_gaps
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,6 +20,8 @@ class SideInfo:
     titles: Texts | None = None
     features: Floats | None = None
     feature_names: tuple[str, ...] = ()
+    unrated: "Callable[[], tuple[Ids, SideInfo]] | None" = None
+    """Gives the ids that were described but are not in the data, and their rows."""
 
     def __post_init__(self) -> None:
         freeze_arrays(self)
@@ -55,12 +58,32 @@ class SideInfo:
         if len(np.unique(found)) < len(found):
             twice = known.labels[np.bincount(found).argmax()]
             raise InputError(f"The id '{twice}' is given twice.")
+        given = SideInfo(None if titles is None else _titles(titles, count).titles)
         if titles is not None:
-            info = replace(info, titles=_titles(titles, count).moved(places, len(known)).titles)
+            info = replace(info, titles=given.moved(places, len(known)).titles)
         if features is not None:
-            given = _features(features, feature_names, count).moved(places, len(known))
-            info = replace(given, titles=info.titles)
+            given = replace(_features(features, feature_names, count), titles=given.titles)
+            unrated = partial(_unrated, given, factorize(ids).texts(), places)
+            info = replace(given.moved(places, len(known)), titles=info.titles, unrated=unrated)
         return info
+
+    def rows(self, which: list[int] | slice) -> "SideInfo":
+        titles = None if self.titles is None else self.titles[which]
+        features = None if self.features is None else self.features[which]
+        return SideInfo(titles, features, self.feature_names)
+
+
+def unrated_rows(ids: Texts, places: Indices) -> dict[str, int]:
+    """For each of `ids` that has no place in the data, its first position."""
+    rows: dict[str, int] = {}
+    for row in np.flatnonzero((places == UNKNOWN) & (ids != "")).tolist():
+        rows.setdefault(ids[row], row)
+    return rows
+
+
+def _unrated(given: SideInfo, ids: Texts, places: Indices) -> tuple[Ids, SideInfo]:
+    rows = unrated_rows(ids, places)
+    return Ids(rows), given.rows(list(rows.values()))
 
 
 def _titles(titles: ArrayLike, count: int) -> SideInfo:

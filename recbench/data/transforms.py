@@ -12,6 +12,7 @@ from recbench.data.ids import UNKNOWN, Ids
 from recbench.data.interactions import ABSENT, Interactions
 from recbench.data.pairs import pair_keys, take
 from recbench.data.ratings import Ratings
+from recbench.data.side_info import SideInfo
 
 Data = TypeVar("Data", bound=Interactions)
 COLUMNS = ("users", "items", "values", "times")
@@ -56,6 +57,27 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
         f"{counted(data.n_items - len(items), 'item')} with too few {data.noun}s "
         f"({counted(len(data) - len(kept), data.noun)}).",
     )
+
+
+def with_unrated_items(data: Data) -> Data:
+    """With the items that only have features, numbered after the others."""
+    known = data.item_info
+    if known.unrated is None or known.features is None:
+        return data
+    ids, more = known.unrated()
+    assert more.features is not None
+    titles = known.titles
+    if titles is not None:
+        titles = np.append(titles, np.full(len(ids), "") if more.titles is None else more.titles)
+    info = SideInfo(titles, np.vstack([known.features, more.features]), known.feature_names)
+    return replace(data, item_ids=Ids([*data.item_ids.labels, *ids.labels]), item_info=info)
+
+
+def without_unrated_items(data: Data) -> Data:
+    """For models that must agree on the catalog, as those of an experiment or an ensemble."""
+    if data.item_info.unrated is None:
+        return data
+    return replace(data, item_info=replace(data.item_info, unrated=None))
 
 
 def join(train: Data, test: Data) -> tuple[Data, Mask]:

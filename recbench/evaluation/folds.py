@@ -12,7 +12,7 @@ from recbench.core.arrays import Mask
 from recbench.core.errors import InputError
 from recbench.data.interactions import Interactions
 from recbench.data.summary import digest
-from recbench.data.transforms import without_unit_weights
+from recbench.data.transforms import without_unit_weights, without_unrated_items
 from recbench.evaluation.answers import Holdout
 from recbench.evaluation.splits import Split
 
@@ -58,7 +58,8 @@ class Folds:
         validation: float,
         given: Mask | None = None,
     ) -> None:
-        self.data, self.split, self.seed, self.validation = data, split, seed, validation
+        self.data = without_unrated_items(data)
+        self.split, self.seed, self.validation = split, seed, validation
         self._given = given
         self._packed_masks: dict[FoldKey, Any] = {}
         self._latest: dict[FoldKey, Fold] = {}

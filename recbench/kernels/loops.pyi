@@ -88,6 +88,38 @@ def solve_ridge(
     prior_weights: Singles,
     scratch: Singles,
     solutions: Singles,
+    noise: Singles | None,
+) -> None: ...
+def descend_with_sets(
+    starts: Offsets,
+    ratings: NDArray[np.void],
+    order: Indices,
+    user_factors: Singles,
+    item_factors: Singles,
+    set_factors: Singles,
+    user_biases: Singles,
+    item_biases: Singles,
+    rate: float,
+    regularization: float,
+    bias_rate: float,
+    bias_regularization: float,
+    scratch: Singles,
+) -> None: ...
+def rescale_factors(
+    rows: SparseRows,
+    lowest: float,
+    others: Singles,
+    regularization: float,
+    scratch: Singles,
+    factors: Singles,
+) -> None: ...
+def mean_over_histories(
+    rows: SparseRows,
+    history: SparseRows,
+    pair_ends: Offsets,
+    users: Indices,
+    cells: Floats,
+    means: Floats,
 ) -> None: ...
 def minimize_entries(
     entries: Offsets,
@@ -180,6 +212,7 @@ def keep_largest_products(
     columns: Indices,
     values: Singles,
 ) -> None: ...
+def multiply_panels(left: Singles, panels: Singles, products: Singles) -> None: ...
 def sweep_elastic_nets(
     features: CompressedRows,
     squares: Singles,

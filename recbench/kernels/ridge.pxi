@@ -69,34 +69,34 @@ cdef inline void cholesky(float* gram, float* inverses, index first, index width
                     below[v] = below[v] - share * row[v]
 
 
-cdef inline void substitute_back(const float* upper, const float* inverses, float* solution,
+cdef inline void substitute_back(const float* upper, const float* inverses, float* values,
                                  index first, index width) noexcept nogil:
-    """Solve U x = (U's last column + solution), in place."""
-    cdef index j, k, size = width - 1 - first
+    """Solve U x = values, in place."""
+    cdef index j, k
     upper, inverses = upper + first * width + first, inverses + first
-    for j in range(size):
-        solution[j] += upper[j * width + size]
-    for j in range(size - 1, -1, -1):
-        solution[j] *= inverses[j]
+    for j in range(width - 2 - first, -1, -1):
+        values[j] *= inverses[j]
         for k in range(j - 1, -1, -1):
-            solution[k] -= upper[k * width + j] * solution[j]
+            values[k] -= upper[k * width + j] * values[j]
 
 
 def solve_ridge(rows, const float[:, ::1] features, const float[::1] column_offsets,
                 const float[:, ::1] prior, const float[::1] prior_weights,
-                float[:, ::1] scratch, float[:, ::1] solutions):
-    """For each row, solve (X'X + w A) x = X'y + w b, where `prior` is [A b] and w its weight.
+                float[:, ::1] scratch, float[:, ::1] solutions, float[:, ::1] noise):
+    """For each row, solve (X'X + w A) x = X'y + w b, where A is the `prior` and w its weight.
 
-    X is the features of the row's columns, and y its targets minus their offsets. Standard
-    normal values found in `solutions` turn the answer into a draw with covariance (X'X + w A)^-1.
+    X is the features of the row's columns. y is its targets minus their offsets, times the spare
+    entry of those features. b is what `solutions` has at the start. Any standard normal `noise`
+    is given the covariance (X'X + w A)^-1.
     """
     cdef const int64_t[::1] starts = rows.starts
     cdef const int32_t[::1] columns = rows.columns
     cdef const double[::1] targets = rows.values
-    cdef index width = features.shape[1], first = width - 1 - solutions.shape[1]
+    cdef index width = features.shape[1], size = solutions.shape[1], first = width - 1 - size
     cdef index capacity = scratch.shape[0] - width - 1, top = first // BAND * BAND
     cdef bint half = first - top >= BAND // 2  # the first band's upper half is all padding
     cdef float* gram = &scratch[0, 0]
+    cdef float* last_column = &scratch[first, width - 1]
     cdef float* inverses = &scratch[width, 0]
     cdef float* batch = &scratch[width + 1, 0]
     cdef const lanes* source
@@ -108,6 +108,8 @@ def solve_ridge(rows, const float[:, ::1] features, const float[::1] column_offs
             weight = prior_weights[row]
             for v in range(top * width // LANES, width * width // LANES):
                 (<lanes*>gram)[v] = weight * (<const lanes*>&prior[0, 0])[v]
+            for n in range(size):
+                last_column[n * width] = weight * solutions[row, n]
             start = starts[row]
             while start < starts[row + 1]:
                 count = min(capacity, starts[row + 1] - start)
@@ -116,11 +118,16 @@ def solve_ridge(rows, const float[:, ::1] features, const float[::1] column_offs
                     source, copy = <const lanes*>&features[column, 0], <lanes*>(batch + n * width)
                     for v in range(width // LANES):
                         copy[v] = source[v]
-                    batch[(n + 1) * width - 1] = targets[start + n] - column_offsets[column]
+                    batch[(n + 1) * width - 1] = features[column, width - 1] * <float>(
+                        targets[start + n] - column_offsets[column])
                 if half:
                     add_band(gram, batch, count, width, 1, top + BAND // 2, BAND // 2)
                 for band in range(first // BAND + half, width // BAND):
                     add_band(gram, batch, count, width, 1, band * BAND, BAND)
                 start += count
             cholesky(gram, inverses, first, width)
+            for n in range(size):
+                solutions[row, n] = last_column[n * width]
             substitute_back(gram, inverses, &solutions[row, 0], first, width)
+            if noise is not None:
+                substitute_back(gram, inverses, &noise[row, 0], first, width)

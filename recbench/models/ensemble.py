@@ -20,6 +20,7 @@ from recbench.core.threads import parallel_map
 from recbench.data.ids import UNKNOWN
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
+from recbench.data.transforms import without_unrated_items
 from recbench.models import registry
 from recbench.models.base import Model
 from recbench.models.ensemble_scorers import BlendScorer, MeanScorer
@@ -88,7 +89,7 @@ class Ensemble(Model):
         return self.settings.repeats * sum(member.memory(data) for member in self._described)
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
-        seed = int(rng.integers(2**32))
+        seed, train = int(rng.integers(2**32)), without_unrated_items(train)
         unfitted = map(registry.build, self.settings.members * self.settings.repeats)
         self.members = parallel_map(
             lambda entry: entry[1].fit(train, seed=seed, split=entry[0]),

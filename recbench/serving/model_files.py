@@ -121,8 +121,8 @@ def _trimmed(data: Interactions, needs: frozenset[Column]) -> Interactions:
     """Without what the model does not need, and the notes on reading, which may name people."""
     changes: dict[str, Any] = {"times": data.times if "times" in needs else None}
     for side in ("user", "item"):
-        if f"{side}_features" not in needs:
-            changes[f"{side}_info"] = SideInfo(getattr(data, f"{side}_info").titles)
+        info, kept = getattr(data, f"{side}_info"), f"{side}_features" in needs
+        changes[f"{side}_info"] = info.rows(slice(None)) if kept else SideInfo(info.titles)
     origin = dataclasses.replace(data.origin, duplicates=0, notes=())
     if "values" not in needs:
         changes["values"] = None

@@ -16,7 +16,7 @@ from recbench.data.transforms import as_newcomers
 from recbench.serving import model_files
 from recbench.serving.explanations import explanation
 from recbench.serving.lists import recommendations
-from recbench.serving.predictions import predictions
+from recbench.serving.predictions import asked_pairs, intervals, predictions
 from recbench.serving.similar import By, nearest
 
 
@@ -31,15 +31,25 @@ class Served(Recommender[Data]):
         training.fit(self, ratings, seed, split)
         return self
 
-    def predict(self, users: ArrayLike, items: ArrayLike) -> Reals:
+    def predict(self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None) -> Reals:
         """The predicted rating of each pair of ids, or its score from a model that only ranks.
 
         `users` and `items` have one length, or one of them is a single id. A rating lies within
-        the scale, and is NaN where the model abstains. Unknown ids cause a warning.
+        the scale, and is NaN where the model abstains. Unknown ids cause a warning. A model that
+        knows of time also uses `times`, which are dates or seconds since 1970.
 
             model.predict([1, 1, 2], [10, 20, 10])
         """
-        return predictions(self._fitted, users, items)
+        return predictions(self, asked_pairs(self._fitted, users, items, times))
+
+    def predict_interval(
+        self, users: ArrayLike, items: ArrayLike, times: ArrayLike | None = None, level: float = 0.9
+    ) -> Table:
+        """A table of each `prediction`, with a `low` and a `high` for the rating itself.
+
+        About the share `level` of ratings lie between them. The model must know its uncertainty.
+        """
+        return intervals(self, asked_pairs(self._fitted, users, items, times), level)
 
     def recommend(
         self, users: ArrayLike | None = None, n: int = 10, min_score: float | None = None

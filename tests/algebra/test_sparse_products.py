@@ -7,6 +7,7 @@ from hypothesis import strategies as st
 from list_twins import top_k
 from numpy.testing import assert_allclose, assert_array_equal
 
+from recbench.algebra.panels import Panels
 from recbench.algebra.pruning import largest, largest_products
 from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.algebra.subspace import top_directions
@@ -64,3 +65,12 @@ def test_top_directions_of_a_steep_and_a_flat_spectrum(lowest):
     matrix = SparseMatrix.of((u * np.geomspace(1, lowest, 200) @ v.T).astype(np.float32))
     found = top_directions(matrix, 20, rng)
     assert_allclose(found @ found.T, v[:, :20] @ v[:, :20].T, atol=1e-3)
+
+
+@given(seeds, sizes, st.integers(1, 20))
+def test_panels(seed, width, height):
+    rng = np.random.default_rng(seed)
+    left, right = whole_numbers(rng, height, 21), whole_numbers(rng, 21, width)
+    start = rng.integers(width)
+    for columns in (slice(None), slice(start, rng.integers(start, width) + 1, rng.integers(1, 4))):
+        assert_array_equal(Panels(right).multiply(left, columns), left @ right[:, columns])

@@ -22,6 +22,9 @@ VARIANTS = [
     {"model": "als", "biases": False, "penalty": "per-rating"},
     {"model": "item-knn", "neighborhood": "fixed", "k": 3, "fallback": "baseline"},
     {"model": "user-knn", "similarity": "singularities", "binarize": 2},
+    {"model": "user-knn", "similarity": "pearson-baseline", "aggregation": "baseline"},
+    {"model": "item-knn", "similarity": "pearson-baseline", "aggregation": "z-score"},
+    {"model": "bayesian-svdpp", "features": False, "times": False, "factors": 4},
     {"model": "factor-knn", "between": "items", "distance": "euclidean"},
     {"model": "truncated-svd", "fill": "user-mean", "factors": 2},
     {"model": "uv-decomposition", "order": "random", "normalize": "item-user"},
@@ -44,6 +47,8 @@ PIECE_SIZES = {
     "models.factor_scorer.PAIRS_PER_PIECE": 300,
     "models.factorization.biased_mf.RATINGS_PER_TILE": 50,
     "models.factorization.funk_schedule.RATINGS_PER_STAGE": 200,
+    "models.bayesian.unequal_errors.RATINGS_PER_PIECE": 100,
+    "models.factorization.nmf.RATINGS_PER_PIECE": 100,
     "models.factorization.ridge.PRODUCTS_PER_PIECE": 1,
     "models.neighbors.aggregation.SIMILARITIES_PER_BLOCK": 1,
 }
@@ -90,9 +95,9 @@ def test_a_refit_forgets_the_first_fit(new, ratings):
 def test_row_order_is_irrelevant(new):
     whole = made_up()
     order = np.random.default_rng(0).permutation(len(whole))
-    columns = (column[order] for column in (*ids_of(whole), whole.values))
+    columns = (column[order] for column in (*ids_of(whole), whole.values, whole.times))
     shuffled = recbench.Ratings.from_arrays(*columns, scale=whole.scale)
-    shuffled = replace(shuffled, item_info=whole.item_info)
+    shuffled = replace(shuffled, item_info=whole.item_info, user_info=whole.user_info)
     assert_array_equal(all_scores(new().fit(shuffled)), all_scores(new().fit(whole)))
 
 
@@ -114,7 +119,8 @@ def test_unknown_ids_are_like_ids_without_ratings(new, ratings):
     if model.name == "bpr" or getattr(model, "ranks_only", False):
         # These have an opinion of an item that nobody chose, and none of one they never met.
         assert_allclose(unknown, [model.predict(0, 5)[0], np.nan, np.nan], atol=1e-6)
-    elif model.name not in ("regression", "clusters"):  # features and clusters need no ratings
+    elif model.name != "clusters" and not {"user_features", "item_features"} & model.needs:
+        # Features and clusters need no ratings.
         assert_allclose(unknown, model.predict([0, 5, 0], [5, 0, 0]), atol=1e-6)
     if predicts_ratings(model):
         assert not np.isnan(new(fallback="baseline").fit(ratings).predict("nobody", "5")).any()

@@ -186,7 +186,10 @@ def test_wrong_newcomers(save, known, text, message):
     ],
 )
 def test_pairs_keep_their_order(save, text):
-    assert [list(ids) for ids in load_pairs(save(text))] == [["2", "1", "2"], ["007", "7", "007"]]
+    assert [list(ids) for ids in load_pairs(save(text))[:2]] == [
+        ["2", "1", "2"],
+        ["007", "7", "007"],
+    ]
 
 
 def test_a_nameless_newcomer_is_not_taken_for_a_user_called_new(save, triples):

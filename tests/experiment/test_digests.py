@@ -43,7 +43,7 @@ def test_every_file_that_fits_import_is_in_the_digest(workdir, package, monkeypa
     write_config(workdir, dataset=dataset, models=models, metrics=["rmse", "catalog_ndcg"])
     imported = subprocess.check_output([sys.executable, "-c", FITS], text=True).splitlines()
     names = [Path(file).relative_to(digests.PACKAGE) for file in imported if file.endswith(".py")]
-    assert Path("models/factorization/gibbs.py") in names
+    assert Path("models/bayesian/gibbs.py") in names
 
     monkeypatch.setattr(digests, "PACKAGE", package)
     uncached, seen = digests.source_digest.__wrapped__, set()

@@ -16,7 +16,7 @@ from recbench.core.arrays import padded_zeros
 from recbench.data.pairs import Pairs
 from recbench.kernels import loops
 from recbench.models.factor_scorer import add_products
-from recbench.models.factorization import funk_schedule
+from recbench.models.factorization import funk_schedule, svdpp
 from recbench.models.factorization.biased_mf import Tiles
 from recbench.models.factorization.ridge import solve_ridge
 from recbench.models.factorization.uv_decomposition import Descent
@@ -86,6 +86,37 @@ def test_sgd(factors):
         assert_allclose(mine, twin, atol=1e-5)
 
 
+@pytest.mark.parametrize("factors", [1, 16, 37])
+def test_svdpp_has_the_numbers_of_updating_every_set_at_every_rating(factors):
+    ratings, rng = made_up(), np.random.default_rng(0)
+    shuffled, order = svdpp.shuffled_within_users(ratings, rng), rng.permutation(60).astype("i")
+    assert_array_equal(shuffled["user"], ratings.users)
+    assert_array_equal(np.sort(shuffled)["item"], ratings.items)
+    ours = [padded_zeros(n, factors) for n in (60, 40, 40)] + [np.zeros(n, "f") for n in (60, 40)]
+    for side in ours[:3]:
+        side[:, :factors] = rng.normal(0, 0.1, (len(side), factors))
+    theirs, rule = [array.astype(float) for array in ours], (0.03, 0.1, 0.02, 0.05)
+    loops.descend_with_sets(ratings.starts, shuffled, order, *ours, *rule, padded_zeros(2, factors))
+    twins.svdpp([shuffled[shuffled["user"] == user] for user in order], *theirs, *rule)
+    for mine, twin in zip(ours, theirs, strict=True):
+        assert_allclose(mine, twin, atol=1e-5)
+
+
+@pytest.mark.parametrize("factors", [2, 20])
+def test_an_epoch_of_nmf(factors):
+    ratings = made_up(scale=(-2, 8))
+    before, after = (
+        recbench.NMF(factors=factors, epochs=epochs, regularization=0.3).fit(ratings)
+        for epochs in (1, 2)
+    )
+    matrix = to_matrix(ratings) + 2
+    p = twins.rescaled(matrix, before.user_factors, before.item_factors, 0.3)
+    assert_allclose(after.user_factors, p, rtol=1e-4)
+    assert_allclose(
+        after.item_factors, twins.rescaled(matrix.T, before.item_factors, p, 0.3), rtol=1e-4
+    )
+
+
 def test_an_epoch_of_tiles_has_each_rating_once_and_no_clash():
     ratings, rng = made_up(users=700, items=500, density=0.6), np.random.default_rng(0)
     rounds = list(Tiles(ratings, rng).rounds(rng))
@@ -109,8 +140,9 @@ def test_ridge(size, per_rating):
     penalty = root @ root.T + 0.1 * np.eye(size)
     weights = ratings.user_counts**per_rating
     given = {"item_offsets": offsets, "weights": weights, "prior_mean": mean}
-    solved = solve_ridge(ratings, features, penalty, **given)
-    drawn = solve_ridge(ratings, features, penalty, **given, noise=noise.copy())
+    solved = solve_ridge(ratings.rows, features, penalty, **given)
+    drawn = solve_ridge(ratings.rows, features, penalty, **given, noise=(moved := noise.copy()))
+    drawn += moved
     for user, row in enumerate(to_matrix(ratings) - offsets):
         solution, gram = twins.ridge(row, features, weights[user] * penalty, mean)
         wobble = np.linalg.solve(np.linalg.cholesky(gram).T, noise[user])
@@ -118,9 +150,18 @@ def test_ridge(size, per_rating):
         assert_allclose(drawn[user], solution + wobble, atol=2e-5)
 
 
+def test_ridge_with_a_weight_per_item_and_a_prior_mean_per_user():
+    rng, ratings = np.random.default_rng(0), made_up()
+    features, means, weights = rng.normal(size=(40, 5)), rng.normal(size=(60, 5)), rng.random(40)
+    solved = solve_ridge(ratings.rows, features, np.ones(5), item_weights=weights, prior_mean=means)
+    for row, mean, found in zip(to_matrix(ratings), means, solved, strict=True):
+        scaled = row * weights**0.5, features * weights[:, None] ** 0.5
+        assert_allclose(found, twins.ridge(*scaled, np.eye(5), mean)[0], atol=2e-5)
+
+
 def test_ridge_without_a_penalty_fits_dependent_features():
     features = np.array([[1, 2, 0], [2, 4, 0], [3, 6, 0]], dtype=float)
-    solved = solve_ridge(from_matrix([[1, 2, 3], [None] * 3]), features, np.zeros(3))
+    solved = solve_ridge(from_matrix([[1, 2, 3], [None] * 3]).rows, features, np.zeros(3))
     assert_allclose(solved @ features.T, [[1, 2, 3], [0, 0, 0]], atol=1e-5)
 
 
@@ -151,6 +192,8 @@ def test_dot_products(precision, size):
 def test_similarities(name, seed):
     matrix = random_matrix(seed)
     model = recbench.UserKNN(similarity=name, relevant=1).fit(from_matrix(matrix, (-2, 3)))
+    if name == "pearson-baseline":
+        matrix, name = matrix - all_scores(recbench.Baseline().fit(model.train)), "cosine"
     twin = [[twins.similarity(matrix, a, b, name, (-2, 3), 1) for b in range(9)] for a in range(9)]
     assert_allclose(similarity_matrix(model), twin, atol=1e-11)
 
@@ -167,7 +210,7 @@ def test_overlap_and_shrinkage(seed):
 
 
 @pytest.mark.parametrize(
-    "aggregation", ["mean", "weighted", "deviation", "mean-deviation", "votes"]
+    "aggregation", ["mean", "weighted", "deviation", "mean-deviation", "z-score", "votes"]
 )
 @pytest.mark.parametrize("neighborhood", ["fixed", "raters"])
 @given(seed=seeds, name=st.sampled_from(["pearson", "msd"]), side=st.sampled_from(["user", "item"]))
@@ -187,6 +230,33 @@ def test_votes(neighborhood, aggregation, seed, name, side):
             slice(0, len(users)), slice(0, twin.shape[2])
         )
         assert_allclose(tile, twin[:, users], atol=1e-8)
+
+
+@pytest.mark.parametrize("kind", [recbench.UserKNN, recbench.ItemKNN])
+@pytest.mark.parametrize("neighborhood", ["fixed", "raters"])
+def test_votes_on_baseline_residuals(kind, neighborhood):
+    """Koren's formula: the baseline, plus the weighted mean of the neighbors' residuals."""
+    ratings = made_up()
+    rule = {"k": 7, "neighborhood": neighborhood}
+    model = kind(similarity="pearson-baseline", aggregation="baseline", **rule).fit(ratings)
+    flip = np.asarray if kind is recbench.UserKNN else np.transpose
+    baseline = flip(all_scores(recbench.Baseline().fit(ratings)))
+    residuals = flip(to_matrix(ratings)) - baseline
+    everyone = range(len(residuals))
+    alike = [
+        [twins.similarity(residuals, a, b, "cosine", (1, 5), 4) for b in everyone] for a in everyone
+    ]
+    twin = baseline + twins.knn(
+        residuals, np.array(alike), **rule, aggregation="weighted", relevant=4
+    )
+    assert_allclose(flip(all_scores(model)), twin, atol=1e-8)
+
+
+@given(seeds)
+def test_slope_one(seed):
+    matrix = random_matrix(seed)
+    model = recbench.SlopeOne().fit(from_matrix(matrix, (-2, 2)))
+    assert_allclose(all_scores(model), twins.slope_one(matrix), atol=1e-10)
 
 
 def test_votes_with_more_neighbors_than_one_word_of_marks(monkeypatch):
@@ -212,7 +282,7 @@ def test_top_lists(tile, n, damping):
             pass
 
         def make_scorer(self, steps):
-            return Tiled(lambda users, items: scores[users, items])
+            return Tiled(lambda pairs: scores[pairs.users, pairs.items])
 
     scores += rng.random(scores.shape) * bool(damping)
     model = Given(support_damping=damping).fit(ratings)

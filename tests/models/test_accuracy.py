@@ -54,6 +54,20 @@ def test_surprise(scores):
     assert found[2:] == approx([0.909, 0.719], abs=0.001)
 
 
+def test_the_rest_of_surprise(scores):
+    """Its README's 5-fold RMSE on MovieLens 100K. The benchmark runs both on the same ratings."""
+    rule = {"learning_rate": 0.007, "regularization": 0.02, "init": 0.1}
+    published = [
+        ({"model": "svdpp", "factors": 20, "epochs": 20, **rule}, 0.919),
+        ({"model": "nmf", "epochs": 50, "regularization": 0.06}, 0.963),
+        ({"model": "slope-one"}, 0.946),
+        ({"model": "co-clustering"}, 0.963),
+        ({"model": "user-knn", "k": 40, "similarity": "msd", "aggregation": "baseline"}, 0.931),
+    ]
+    found = scores("ml-100k", "kfold", {m["model"]: m for m, _ in published}, ["rmse"])
+    assert np.less_equal(found, [mark + 0.005 for _, mark in published]).all(), found
+
+
 def test_the_defaults_reach_their_marks(scores):
     marks = {"biased-mf": 0.845, "als": 0.850, "item-knn": 0.852, "bayesian-mf": 0.835}
     models = {name: {"model": name, "fallback": "baseline"} for name in marks}
@@ -70,7 +84,7 @@ def test_the_defaults_beat_the_mean_and_fold_in_well(real, dataset, name):
         return
     train, test = cut(real(dataset))
     model = registry.build({"model": name}).fit(train)
-    strong = name in ("funk-svd", "als", "biased-mf", "bayesian-mf")
+    strong = name in ("funk-svd", "als", "biased-mf", "bayesian-mf", "bayesian-svdpp", "svdpp")
     rival = recbench.Baseline(effects="both" if strong else "none").fit(train)
     assert (error := rmse(model, test)) < rmse(rival, test)
     if dataset == "ml-1m":

@@ -22,7 +22,7 @@ SPLITS = ["kfold", "random", "block", "time", "per-user", {"kind": "per-user", "
 MODELS = [
     *("baseline", "user-knn", "item-knn", "factor-knn", "funk-svd", "truncated-svd", "biased-mf"),
     *("als", "bayesian-mf", "gradient-mf", "uv-decomposition", "regression", "clusters"),
-    *("ensemble", "popularity"),
+    *("bayesian-svdpp", "svdpp", "nmf", "slope-one", "co-clustering", "ensemble", "popularity"),
 ]
 
 

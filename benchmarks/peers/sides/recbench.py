@@ -5,6 +5,7 @@ import subprocess
 import sys
 from copy import deepcopy
 from functools import partial
+from itertools import count
 from pathlib import Path
 
 import numpy as np
@@ -30,6 +31,7 @@ SGD = {
 QUICK = {"factors": 48, "epochs": 8, "learning_rate": 0.07, "decay": 0.7, "regularization": 0.03}
 KNN = {"k": sides.NEIGHBORS, "similarity": "centered-cosine", "aggregation": "deviation"}
 
+_seeds = count()
 _compared_shapes: set[tuple[int, int]] = set()  # A worker has one job: its warm-up and its split.
 
 
@@ -63,6 +65,37 @@ def user_knn(split: Split, clock: Clock) -> Floats:
 def bayesian_mf(split: Split, clock: Clock) -> Floats:
     model = recbench.BayesianMF(factors=sides.GIBBS_FACTORS, epochs=sides.GIBBS_SWEEPS)
     return _time_fit(model, split, clock)
+
+
+def bayesian_svdpp(split: Split, clock: Clock) -> Floats:
+    ratings = recbench.Ratings.from_arrays(*split.train, split.train_times, scale=split.scale)
+    with recbench.threads(sides.THREADS), clock:
+        model = recbench.BayesianSVDpp().fit(ratings)
+    return model.predict(split.test.users, split.test.items, split.test_times)
+
+
+def svdpp(split: Split, clock: Clock) -> Floats:
+    rule = {"learning_rate": 0.007, "regularization": 0.02, "init": 0.1}
+    model = recbench.SVDpp(factors=20, epochs=20, **rule, seed=next(_seeds))
+    return _time_fit_and_predict(model, split, clock)
+
+
+def nmf(split: Split, clock: Clock) -> Floats:
+    model = recbench.NMF(factors=15, epochs=50, regularization=0.06, seed=next(_seeds))
+    return _time_fit_and_predict(model, split, clock)
+
+
+def slope_one(split: Split, clock: Clock) -> Floats:
+    return _time_fit_and_predict(recbench.SlopeOne(fallback="user-mean"), split, clock)
+
+
+def co_clustering(split: Split, clock: Clock) -> Floats:
+    return _time_fit_and_predict(recbench.CoClustering(seed=next(_seeds)), split, clock)
+
+
+def baseline_knn(split: Split, clock: Clock) -> Floats:
+    rule = {"similarity": "msd", "aggregation": "baseline", "fallback": "baseline"}
+    return _time_fit_and_predict(recbench.UserKNN(k=sides.NEIGHBORS, **rule), split, clock)
 
 
 def top_10(split: Split, clock: Clock) -> Indices:

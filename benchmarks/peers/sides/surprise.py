@@ -1,14 +1,59 @@
-"""Surprise: a script that goes from a file of ratings to cross-validated scores."""
+"""Surprise: its models with their default settings, and a script from a file to scores."""
 
 import subprocess
 import sys
+from itertools import count
 
-from surprise import SVD, Dataset, KNNWithMeans, Reader
+import numpy as np
+from surprise import (
+    NMF,
+    SVD,
+    AlgoBase,
+    CoClustering,
+    Dataset,
+    KNNBaseline,
+    KNNWithMeans,
+    Reader,
+    SlopeOne,
+    SVDpp,
+)
 from surprise.model_selection import KFold, cross_validate
 
 from benchmarks.peers import sides
 from benchmarks.peers.clock import Clock
 from benchmarks.peers.split import Split
+
+_seeds = count()
+
+
+def svdpp(split: Split, clock: Clock) -> list[float]:
+    return _fit_and_predict(SVDpp(cache_ratings=True, random_state=next(_seeds)), split, clock)
+
+
+def nmf(split: Split, clock: Clock) -> list[float]:
+    return _fit_and_predict(NMF(random_state=next(_seeds)), split, clock)
+
+
+def slope_one(split: Split, clock: Clock) -> list[float]:
+    return _fit_and_predict(SlopeOne(), split, clock)
+
+
+def co_clustering(split: Split, clock: Clock) -> list[float]:
+    return _fit_and_predict(CoClustering(random_state=next(_seeds)), split, clock)
+
+
+def baseline_knn(split: Split, clock: Clock) -> list[float]:
+    return _fit_and_predict(KNNBaseline(sides.NEIGHBORS, verbose=False), split, clock)
+
+
+def _fit_and_predict(model: AlgoBase, split: Split, clock: Clock) -> list[float]:
+    """The ratings come shuffled, as its own splits give them."""
+    order = np.random.default_rng(0).permutation(len(split.train.values))
+    rows = zip(*(column[order].tolist() for column in split.train), order, strict=True)
+    train = Dataset(Reader(rating_scale=split.scale)).construct_trainset(rows)
+    test = list(zip(*(column.tolist() for column in split.test), strict=True))
+    with clock:
+        return [prediction.est for prediction in model.fit(train).test(test)]
 
 
 def whole_process(split: Split, clock: Clock) -> list[float]:

@@ -32,14 +32,14 @@ _AMOUNT = re.compile(r"[$€£¥]? ?[+-]?[0-9][0-9.,\s]*[^\s0-9]{0,8}")
 
 
 def encode(
-    columns: list[tuple[str, Coded]], place: Place
+    columns: list[tuple[str, Coded]], place: Place, rated: int
 ) -> tuple[Floats | None, tuple[str, ...], list[str]]:
-    """The features, their names, and notes on what was left out."""
+    """The features, their names, and notes on what was left out. The first `rated` rows decide."""
     features: Features = {}
     notes: list[str] = []
     left_out = []
     for name, column in sorted(columns, key=lambda pair: plain(pair[0])):
-        found = _features(name, column, place, notes)
+        found = _features(name, column, rated, place, notes)
         if found and len(features) + len(found) <= MOST_FEATURES:
             features |= found
         elif found:
@@ -51,51 +51,50 @@ def encode(
     return np.column_stack(list(features.values())) if features else None, tuple(features), notes
 
 
-def _features(name: str, column: Coded, place: Place, notes: list[str]) -> Features:
-    filled = int(np.count_nonzero(~column.where(is_blank)))
+def _features(name: str, column: Coded, rated: int, place: Place, notes: list[str]) -> Features:
+    filled = int(np.count_nonzero(~column.where(is_blank)[:rated]))
 
     def share(test: re.Pattern[str]) -> float:
-        return int(np.count_nonzero(column.where(test.fullmatch))) / filled
+        return int(np.count_nonzero(column.where(test.fullmatch)[:rated])) / filled
 
     if _CATEGORY_NAME.fullmatch(plain(name)):
-        return _categories(name, column, notes)
+        return _categories(name, column, rated, notes)
     if not filled or _ID_NAME.search(name) or share(_ID_CELL) > 0.02:
         return {}
     if share(_DATE) > 0.9:
         years = ["".join(m.groups("")) if (m := _DATE.fullmatch(c)) else "" for c in column.labels]
         column = Coded(years, column.codes)
-    words = column.where(is_word)
+    words = column.where(is_word)[:rated]
     if words.sum() > 0.2 * filled:
         # Amounts with units are no categories, however often they recur.
-        return (
-            {}
-            if share(_AMOUNT) > 0.9 and len(column.labels) > 12
-            else _categories(name, column, notes)
-        )
+        are_amounts = share(_AMOUNT) > 0.9 and len(np.unique(column.codes[:rated])) > 12
+        return {} if are_amounts else _categories(name, column, rated, notes)
     if words.any():
         count, example = counted(int(words.sum()), "cell"), column.text(int(words.argmax()))
         notes.append(f"Took {count} of '{name}' as empty, such as {example!r:.40}: not a number.")
-    return {name: _standardized(numbers(column, place))}
+    return {name: _standardized(numbers(column, place), rated)}
 
 
-def _standardized(values: Floats) -> Floats:
+def _standardized(values: Floats, rated: int) -> Floats:
     """With mean 0 and deviation 1, and gaps at the mean. Flags of 0 and 1 stay as they are."""
-    known = values[~np.isnan(values)]
+    known = values[:rated][~np.isnan(values[:rated])]
     if not np.isin(known, (0, 1)).all():
         values = (values - known.mean()) / (known.std() if np.ptp(known) else np.inf)
     return np.nan_to_num(values)
 
 
-def _categories(name: str, column: Coded, notes: list[str]) -> Features:
+def _categories(name: str, column: Coded, rated: int, notes: list[str]) -> Features:
     """A flag for each of the commonest categories, of which a cell may list several."""
     sets = list(map(_split, column.labels))
     counts: Counter[str] = Counter()
-    for categories, count in zip(sets, np.bincount(column.codes).tolist(), strict=True):
+    for categories, count in zip(
+        sets, np.bincount(column.codes[:rated], minlength=len(sets)).tolist(), strict=True
+    ):
         counts.update(dict.fromkeys(categories, count))
     shared = sum(count for count in counts.values() if count > 1)
-    if len(column.codes) > FEW_ROWS and 2 * shared < counts.total():
+    if rated > FEW_ROWS and 2 * shared < counts.total():
         return {}
-    counts = Counter({kind: count for kind, count in counts.items() if count < len(column.codes)})
+    counts = Counter({kind: count for kind, count in counts.items() if 0 < count < rated})
     kept = sorted(counts, key=lambda category: (-counts[category], category))[:MOST_CATEGORIES]
     if len(kept) < len(counts):
         notes.append(f"Kept the {len(kept)} commonest of {len(counts):,} categories in '{name}'.")

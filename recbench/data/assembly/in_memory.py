@@ -105,7 +105,7 @@ def _assembled(
         factorize_with_gaps(arrays["user"]),
         factorize_with_gaps(arrays["item"]),
         _values(arrays, "rating", spec),
-        _seconds(arrays["time"], spec) if "time" in arrays else None,
+        seconds(arrays["time"], spec.date_format) if "time" in arrays else None,
         called_ratings=called_ratings,
         weights=_values(arrays, "weight", spec),
     )
@@ -135,14 +135,17 @@ def _values(arrays: dict[str, NDArray[Any]], role: str, spec: DatasetSpec) -> Fl
     return cell_values(factorize_with_gaps(arrays[role]), _position, spec.missing, role)
 
 
-def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
+def seconds(array: NDArray[Any], date_format: str | None) -> Floats | None:
+    """Numbers, dates or text as seconds since 1970. None if all are gaps."""
+    if array.ndim != 1:
+        raise InputError(f"times: should be flat, but have the shape {array.shape}.")
     from recbench.data.reading.tables import TextTable
     from recbench.data.reading.times import digits_format, from_dates, from_numbers
 
     if array.size and isinstance(array[0], np.datetime64):
         since = array.astype("datetime64[us]") - np.datetime64(0, "s")
         return from_numbers(since / np.timedelta64(1, "s"))
-    numbers, date_format = _floats(array), spec.date_format
+    numbers = _floats(array)
     if numbers is not None and not (date_format := date_format or digits_format(numbers)):
         return from_numbers(numbers)
     labels, codes = factorize_with_gaps(array)
@@ -151,7 +154,7 @@ def _seconds(array: NDArray[Any], spec: DatasetSpec) -> Floats | None:
         def place(self, row: int) -> str:
             return _position(int(np.argmax(codes == row)))
 
-    table = Dates(spec.path, "dates")
+    table = Dates("times", "dates")
     table.hold(np.array(labels, dtype=object)[:, None])
     times = from_dates(table, "c0", date_format)
     return None if times is None else times[codes]

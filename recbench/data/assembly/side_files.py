@@ -3,13 +3,16 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
 from recbench.core.arrays import Indices, Texts
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted, listed
-from recbench.core.table import unguarded
+from recbench.core.table import unguarded, unguarded_id
 from recbench.data.assembly.features import encode
 from recbench.data.entries import Place
 from recbench.data.ids import UNKNOWN, Coded, Ids, factorize
@@ -18,10 +21,36 @@ from recbench.data.reading.columns import candidates, plain
 from recbench.data.reading.formats import open_table
 from recbench.data.reading.sources import Source
 from recbench.data.reading.tables import TextTable
-from recbench.data.side_info import SideInfo
+from recbench.data.side_info import SideInfo, unrated_rows
 
 _UNPRINTABLE = re.compile(r"[\x00-\x1f\x7f-\xa0]+")
 _TITLE = re.compile(r"(item|movie|film|book|product|user|full|primary)?(title|name)|titulo|nombre")
+
+
+class Layout(NamedTuple):
+    """The columns' names, and which of them hold the ids and the titles."""
+
+    names: list[str]
+    key: int
+    title: int | None
+
+    def read(
+        self, columns: dict[int, Coded], place: Place, rated: int
+    ) -> tuple[SideInfo, list[str]]:
+        """The first `rated` rows decide how a column becomes features."""
+        titles = None if self.title is None else _one_line(columns[self.title]).texts()
+        others = [(self.names[n], columns[n]) for n in columns if n not in (self.key, self.title)]
+        features, feature_names, remarks = encode(others, place, rated)
+        return SideInfo(titles, features, feature_names), remarks
+
+    def unrated(
+        self, grid: Texts, rated: list[int], places: Indices, name: str
+    ) -> tuple[Ids, SideInfo]:
+        """Left until a model asks, since a catalog may be far larger than its rated part."""
+        rows = unrated_rows(grid[:, self.key], places)
+        columns = _columns(grid[[*rated, *rows.values()]], self.names)
+        info, _ = self.read(columns, lambda _: name, len(rated))
+        return Ids(map(unguarded_id, rows)), info.rows(slice(len(rated), None))
 
 
 def read_side_file(
@@ -52,19 +81,20 @@ def _describe(
         )
     places = sorted(described)
     order = [described[place] for place in places]
-    columns = {n: _tidied(grid[order, n]) for n, name in enumerate(names) if name}
+    columns = _columns(grid[order], names)
     title = next((n for n in columns if _TITLE.fullmatch(plain(names[n]))), None)
     if title is None and not header and role == "item":
         title = next((n for n in columns if n != key and _are_titles(columns[n])), None)
 
-    titles = None if title is None else _one_line(columns[title]).texts()
-    features, feature_names, remarks = encode(
-        [(names[n], column) for n, column in columns.items() if n not in (key, title)],
-        lambda entry: table.place(order[entry]),
-    )
-    found = ["titles"] * (titles is not None) + [counted(len(feature_names), "feature")]
+    layout = Layout(names, key, title)
+    info, remarks = layout.read(columns, lambda entry: table.place(order[entry]), len(order))
+    found = ["titles"] * (title is not None) + [counted(len(info.feature_names), "feature")]
     note = f"Read {' and '.join(found)} for {len(places):,} of {counted(len(ids), role)}"
-    info = SideInfo(titles, features, feature_names).moved(np.array(places, np.int32), len(ids))
+    info = info.moved(np.array(places, np.int32), len(ids))
+    if role == "item" and (matches[key] == UNKNOWN).any():
+        info = replace(
+            info, unrated=partial(layout.unrated, grid, order, matches[key], source.name)
+        )
     return info, [f"{note} from {source.name}.", *(f"{source.name}: {text}" for text in remarks)]
 
 
@@ -107,6 +137,10 @@ def _rows_by_id(grid: Texts, where: Place, places: Indices, key: int) -> dict[in
                 "Keep one row per id, with several categories as a|b."
             )
     return found
+
+
+def _columns(grid: Texts, names: Sequence[str]) -> dict[int, Coded]:
+    return {n: _tidied(grid[:, n]) for n, name in enumerate(names) if name}
 
 
 def _tidied(cells: Texts) -> Coded:

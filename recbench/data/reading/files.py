@@ -14,9 +14,10 @@ from recbench.core.phrases import counted
 from recbench.core.table import unguarded_id
 from recbench.data.entries import ONLY_USER, Entries
 from recbench.data.ids import Coded, factorize
+from recbench.data.pairs import take
 from recbench.data.reading.adjacency import read_adjacency
 from recbench.data.reading.cells import cell_values, is_number, is_word
-from recbench.data.reading.columns import RATED, Roles, candidates, is_header, plain
+from recbench.data.reading.columns import RATED, Roles, candidates, is_header, named, plain
 from recbench.data.reading.events import check_events, names_events
 from recbench.data.reading.formats import open_table
 from recbench.data.reading.implicit import find_columns
@@ -60,14 +61,22 @@ def _check_no_summary(entries: Entries, is_matrix: bool) -> None:
             raise InputError(f"{entries.place(last)}: '{name}' looks like a summary row.")
 
 
-def read_pairs(source: Source, spec: DatasetSpec) -> tuple[Texts, Texts]:
+def read_pairs(
+    source: Source, spec: DatasetSpec, *, with_times: bool
+) -> tuple[Texts, Texts, Floats | None]:
     with _opened(source, spec, RATED[:2]) as table:
-        roles, _ = _find_columns(table, spec, RATED[:2])
+        roles, header = _find_columns(table, spec, RATED[:2])
+        if with_times and "time" not in roles:
+            roles |= named(header, spec.chosen, source.name, ["time"])
         cells = [f"c{roles[role]}" for role in RATED[:2]]
         users, items = map(partial(_ids, table), cells, table.arrays(*map(_AS_INDEX.format, cells)))
         if (row := first((empty := users.where("".__eq__)) != items.where("".__eq__))) is not None:
             raise InputError(f"{table.place(row)}: an id is missing. Add it or remove the row.")
-    return users.texts()[~empty], items.texts()[~empty]
+        times = None
+        if with_times and "time" in roles:
+            cell = f"c{roles['time']}"
+            times = _times(table, cell, table.arrays(AS_NUMBER.format(cell))[0], spec)
+    return users.texts()[~empty], items.texts()[~empty], take(times, ~empty)
 
 
 @contextmanager
@@ -132,13 +141,7 @@ def _read_rows(table: TextTable, name: str, spec: DatasetSpec, needed: Sequence[
         _values(table, cells[role], quick.pop(role), spec, role) if role in cells else None
         for role in ("rating", "weight")
     )
-    times = quick.pop("time", None)
-    if times is not None:
-        date_format = spec.date_format or digits_format(times)
-        if date_format or not np.isfinite(times).all():
-            times = from_dates(table, cells["time"], date_format)
-        else:
-            times = from_numbers(times, serials=True)
+    times = _times(table, cells["time"], quick.pop("time"), spec) if "time" in cells else None
     labels = [repr(label) if label else f"column {n + 1}" for n, label in enumerate(header)]
     used = sorted((n, role) for role, n in roles.items() if role != "time" or times is not None)
     found = (f"{role} from {labels[n]}" for n, role in used)
@@ -154,6 +157,13 @@ def _values(table: TextTable, cell: str, numbers: Floats, spec: DatasetSpec, rol
         return numbers
     words = table.coded(f"if(isfinite({AS_NUMBER.format(cell)}), '', {cell})")
     return np.where(odd, cell_values(words, table.place, spec.missing, role), numbers)
+
+
+def _times(table: TextTable, cell: str, numbers: Floats, spec: DatasetSpec) -> Floats | None:
+    date_format = spec.date_format or digits_format(numbers)
+    if date_format or not np.isfinite(numbers).all():
+        return from_dates(table, cell, date_format)
+    return from_numbers(numbers, serials=True)
 
 
 def _ids(table: TextTable, cell: str, integers: Indices) -> Coded:

@@ -101,8 +101,8 @@ def keep_largest_products(left, right, excluded, const float[::1] row_norms,
     negative. `scratch` is two rows of zeros and `spare` three rows, each longer than the product's.
     """
     cdef Sparse a = view_of(left), b = view_of(right), hidden = view_of(excluded)
-    cdef index row, n, m, terms, count, place = 0, width = right.width
-    cdef bint divides = row_norms is not None
+    cdef index row, n, terms, count = 0, place = 0, width = right.width
+    cdef bint scans, divides = row_norms is not None
     cdef int32_t column, bar
     cdef float norm
     cdef float* sums = &scratch[0, 0]
@@ -114,26 +114,30 @@ def keep_largest_products(left, right, excluded, const float[::1] row_norms,
         for n in range(width):
             every[n] = n
         for row in range(a.height):
-            terms, norm = add_row_product(a, row, b, sums), row_norms[row] if divides else 1
+            terms, norm = 0, row_norms[row] if divides else 1
+            for n in range(a.starts[row], a.starts[row + 1]):
+                terms += b.starts[a.columns[n] + 1] - b.starts[a.columns[n]]
+            # Scan all sums or only the visited ones, whichever is quicker.
+            scans = terms >= width // 2
+            if scans:
+                add_row_product(a, row, b, sums, NULL, False)
+            else:
+                count = add_row_product(a, row, b, sums, met, True)
             for n in range(hidden.starts[row], hidden.starts[row + 1]):
                 sums[hidden.columns[n]] = 0
-            # Scan all sums or only the visited ones, whichever is quicker.
-            if terms >= width // 2:
+            if scans:
                 others, count = every, width
                 for n in range(width):
                     found[n] = (sums[n] / (norm * column_norms[n] + shrinkage) if divides
                                 else sums[n])
                     sums[n] = 0
             else:
-                others, count = met, 0
-                for n in range(a.starts[row], a.starts[row + 1]):
-                    for m in range(b.starts[a.columns[n]], b.starts[a.columns[n] + 1]):
-                        column = b.columns[m]
-                        met[count], found[count] = column, sums[column]
-                        count += (<bits*>sums)[column] != 0
-                        sums[column] = 0
-                for n in range(count if divides else 0):
-                    found[n] /= norm * column_norms[met[n]] + shrinkage
+                others = met
+                for n in range(count):
+                    column = met[n]
+                    found[n] = (sums[column] / (norm * column_norms[column] + shrinkage) if divides
+                                else sums[column])
+                    sums[column] = 0
             if count >= 4 * k + STRETCH:
                 bar = bar_below_kth(<bits*>found, count, k, &spare[2, 0])
                 count, others = move_from(<bits*>found, count, bar, others, found, met, found), met

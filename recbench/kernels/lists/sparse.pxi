@@ -30,17 +30,22 @@ cdef inline void prefetch_entries(Sparse matrix, index row) noexcept nogil:
         prefetch(matrix.values + start + 16 * line)
 
 
-cdef inline index add_row_product(Sparse left, index row, Sparse right, float* sums) noexcept nogil:
-    """Add a row of left x right to `sums`, and return the number of terms."""
-    cdef index n, m, inner, terms = 0, end = left.starts[row + 1]
+cdef inline index add_row_product(Sparse left, index row, Sparse right, float* sums,
+                                  int32_t* met, bint notes) noexcept nogil:
+    """Add a row of left x right to `sums`. If it `notes`, list and count the sums that were 0."""
+    cdef index n, m, inner, count = 0, end = left.starts[row + 1]
+    cdef int32_t column
     cdef float weight
     for n in range(left.starts[row], end):
         prefetch_entries(right, left.columns[min(n + 2, left.starts[left.height] - 1)])
         inner, weight = left.columns[n], left.values[n]
-        terms += right.starts[inner + 1] - right.starts[inner]
         for m in range(right.starts[inner], right.starts[inner + 1]):
-            sums[right.columns[m]] += weight * right.values[m]
-    return terms
+            column = right.columns[m]
+            if notes:
+                met[count] = column
+                count += (<bits*>sums)[column] == 0
+            sums[column] += weight * right.values[m]
+    return count
 
 
 def multiply_sparse(left, right, float[:, ::1] products):
@@ -50,7 +55,7 @@ def multiply_sparse(left, right, float[:, ::1] products):
     with nogil:
         for row in range(a.height):
             memset(&products[row, 0], 0, products.shape[1] * sizeof(float))
-            add_row_product(a, row, b, &products[row, 0])
+            add_row_product(a, row, b, &products[row, 0], NULL, False)
 
 
 cdef inline void multiply_strip(Sparse left, const float* right, index right_step,

@@ -6,6 +6,7 @@ from functools import cached_property
 
 import numpy as np
 
+from recbench.algebra.panels import PANEL, Panels
 from recbench.algebra.tall import gram, times
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
@@ -16,6 +17,7 @@ from recbench.models import vectors
 from recbench.models.factor_scorer import add_products
 from recbench.models.preferences import PreferenceModel
 
+USERS_AT_ONCE = 252
 HALF_TRUSTED = 5
 FAINT = 0.05
 """A direction with this share of the largest variance is mostly noise, and is enlarged less."""
@@ -34,7 +36,7 @@ class EmbeddingModel(PreferenceModel):
         return 40 * len(data) + 12 * (data.n_users + data.n_items + 64 * factors) * (factors + 16)
 
     def make_scorer(self, steps: Steps) -> Scorer:
-        return ProductScorer(self.user_vectors, self.item_factors)
+        return ProductScorer(self.user_vectors, self.item_vectors, self.panels)
 
     def vectors(self, side: Side) -> Singles:
         everyone = np.arange(self.served_history.n_users, dtype=np.int32)
@@ -53,6 +55,15 @@ class EmbeddingModel(PreferenceModel):
         return vectors.distances(self.vectors(side).astype(np.float64), index)
 
     @cached_property
+    def item_vectors(self) -> Singles:
+        """The items' side of the product."""
+        return self.item_factors
+
+    @cached_property
+    def panels(self) -> Panels:
+        return Panels(self.item_vectors.T)
+
+    @cached_property
     def _whitened(self) -> dict[Side, Floats]:
         return {}
 
@@ -61,6 +72,7 @@ class EmbeddingModel(PreferenceModel):
 class ProductScorer(Scorer):
     user_vectors: Callable[[Indices], Singles]
     item_vectors: Singles
+    panels: Panels
 
     def pairs(self, pairs: Pairs) -> Reals:
         users, rows = np.unique(pairs.users, return_inverse=True)
@@ -69,8 +81,9 @@ class ProductScorer(Scorer):
 
     def catalog(self, users: Indices) -> TileScores:
         left = self.user_vectors(users)
-        return lambda rows, columns: (left[rows] @ self.item_vectors[columns].T)[None]
+        return lambda rows, columns: self.panels.multiply(left[rows], columns)[None]
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
-        """A product copies both its sides first, which a tall tile makes up for."""
-        return 256, max(1, 4 * cells // min(max(1, n_users), 256))
+        """The users' vectors stay in the cache, while the items' pass by."""
+        height = min(max(1, n_users), USERS_AT_ONCE)
+        return height, PANEL * max(1, 2 * cells // height // PANEL)

@@ -1,7 +1,7 @@
 """Bayesian personalized ranking."""
 
 from collections.abc import Iterator
-from functools import partial
+from functools import cached_property, partial
 from operator import call
 from typing import Any
 
@@ -91,7 +91,11 @@ class BPR(EmbeddingModel):
         def with_one(users: Indices) -> Singles:
             return np.insert(self.user_vectors(users), 0, 1, axis=1)
 
-        return ProductScorer(with_one, np.column_stack([self.item_biases, self.item_factors]))
+        return ProductScorer(with_one, self.item_vectors, self.panels)
+
+    @cached_property
+    def item_vectors(self) -> Singles:
+        return np.column_stack([self.item_biases, self.item_factors])
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return np.where(items == UNKNOWN, np.nan, self.item_biases[items].astype(np.float64))

@@ -3,28 +3,22 @@
 import math
 from collections.abc import Iterator
 from functools import partial
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
-from pydantic import Field
 
-from recbench.contract import settings
 from recbench.contract.biases import Biases
-from recbench.core.arrays import Singles, bands, offsets, padded_zeros
+from recbench.core.arrays import bands, offsets
 from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
-from recbench.models.factorization.ridge import solve_with_bias
-from recbench.models.factors import FactorModel
-from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, Rate, Start, given_or
+from recbench.models.factorization.sgd import RATING, SGDModel, SGDSettings
 
-RATING = np.dtype([("user", np.int32), ("item", np.int32), ("value", np.float32)])
 RATINGS_PER_TILE = 12_000
 MAX_SIDE = 32
 
 
-class BiasedMF(FactorModel):
+class BiasedMF(SGDModel):
     """Mean + user bias + item bias + p·q, all learned together by SGD: Surprise's SVD.
 
     With e the error, each rating makes p += a (e q - λ p), q likewise, and b += a (e - λ b).
@@ -32,69 +26,27 @@ class BiasedMF(FactorModel):
 
     name = "biased-mf"
     nests = "epochs"
-
-    class Settings(settings.Settings):
-        factors: Factors = 96
-        epochs: Epochs = 30
-        learning_rate: Rate = None
-        regularization: Penalty = None
-        bias_regularization: BiasPenalty = None
-        decay: float = Field(
-            default=1, gt=0, le=1, description="What the rate is multiplied by after each epoch"
-        )
-        init: Start = None
-
-    settings: Settings
+    Settings = SGDSettings
 
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
         s = self.settings
-        # Factors grow with the root of the ratings' spread, and biases with the spread itself.
-        rate = given_or(s.learning_rate, 0.012 / train.deviation)
-        bias_rate = given_or(s.learning_rate, 0.01)
-        reach = given_or(s.init, 0.01 * math.sqrt(train.deviation))
-        penalty, bias_penalty = self._penalties
-        sides = zip((train.n_users, train.n_items), rng.spawn(2), strict=True)
-        p, q = parallel_map(lambda side: self._start(*side, reach), sides)
+        p, q = self.random_factors([train.n_users, train.n_items], rng)
         user_biases, item_biases = np.zeros(len(p), np.float32), np.zeros(len(q), np.float32)
         tiles = Tiles(train, rng)
 
-        def descend(pace: float, tile: NDArray[np.void]) -> None:
-            step, bias_step = pace * rate, pace * bias_rate
-            loops.sgd_tile(
-                tile, p, q, user_biases, item_biases, step, penalty, bias_step, bias_penalty
-            )
+        def descend(rule: tuple[float, float, float, float], tile: NDArray[np.void]) -> None:
+            loops.sgd_tile(tile, p, q, user_biases, item_biases, *rule)
 
         self.user_factors, self.item_factors = p[:, : s.factors], q[:, : s.factors]
         for epoch in range(s.epochs):
             for apart in tiles.rounds(rng):
-                parallel_map(partial(descend, s.decay**epoch), apart)
-            if not np.isfinite(item_biases).all():
-                break
+                parallel_map(partial(descend, self.rule(epoch)), apart)
+            self.require_finite(item_biases)
             self.biases = Biases(train.mean, user_biases.astype(float), item_biases.astype(float))
             yield
-        if not all(np.isfinite(learned).all() for learned in (p, q, user_biases, item_biases)):
-            raise self.diverged(f"Try a learning_rate below {rate:g}.")
+        self.require_finite(p, q, user_biases)
         # Without the rows' padding.
         self.user_factors, self.item_factors = self.user_factors.copy(), self.item_factors.copy()
-
-    def _start(self, count: int, rng: np.random.Generator, deviation: float) -> Singles:
-        factors = padded_zeros(count, self.settings.factors)
-        drawn = rng.standard_normal((count, self.settings.factors), dtype=np.float32)
-        np.multiply(drawn, np.float32(deviation), out=factors[:, : self.settings.factors])
-        return factors
-
-    def adopt(self, newcomers: Ratings) -> None:
-        mean, items = self.biases.mean, self.biases.items
-        options: dict[str, Any] = {"item_offsets": mean + items, "weights": newcomers.user_counts}
-        factors, users = solve_with_bias(newcomers, self.item_factors, *self._penalties, **options)
-        self.user_factors, self.biases = factors, Biases(mean, users, items)
-
-    @property
-    def _penalties(self) -> tuple[float, float]:
-        """λ for the factors, and for the biases."""
-        s = self.settings
-        for_factors = given_or(s.regularization, 0.04 * self.train.deviation)
-        return for_factors, given_or(s.bias_regularization, given_or(s.regularization, 0.05))
 
 
 class Tiles:

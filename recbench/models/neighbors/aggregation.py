@@ -5,7 +5,7 @@ For neighboring items, pass the transposed ratings.
 
 from collections.abc import Callable
 from functools import cached_property
-from typing import Literal, Protocol
+from typing import Literal, NamedTuple, Protocol
 
 import numpy as np
 from pydantic import Field
@@ -26,9 +26,9 @@ class NeighborSettings(settings.Settings):
     neighborhood: Literal["raters", "fixed"] = Field(
         default="raters", description="The k nearest that have the rating, or the k nearest of all"
     )
-    aggregation: Literal["deviation", "mean-deviation", "weighted", "mean", "votes"] = Field(
-        default="deviation", description="How the neighbors' ratings become a prediction"
-    )
+    aggregation: Literal[
+        "deviation", "mean-deviation", "baseline", "z-score", "weighted", "mean", "votes"
+    ] = Field(default="deviation", description="How the neighbors' ratings become a prediction")
     relevant: float | None = Field(
         default=None,
         description="Lowest rating that counts as liked; unset, three quarters up the scale",
@@ -73,11 +73,18 @@ def best_first(
     return SparseRows(ends, neighbors, (keys >> index_bits) * (-1 / grid))
 
 
+class Levels(NamedTuple):
+    """Where each user's ratings lie, and how far they spread."""
+
+    centers: Floats
+    spreads: Floats | None = None
+
+
 class NeighborAggregation:
     """Predictions for `source`'s users, from the ratings of their neighbors among `voters`.
 
-    A prediction is base + Σ weight · value / Σ |weight|. `own_means` and `voter_means` are m(u)
-    and m(v), and `sizes` are rising values of k.
+    A prediction is center + spread · Σ weight · value / Σ |weight|, where a voter's value is
+    (rating - center) / spread. `sizes` are rising values of k.
     """
 
     def __init__(
@@ -85,14 +92,13 @@ class NeighborAggregation:
         settings: NeighborSettings,
         source: SimilaritySource,
         voters: Ratings,
-        own_means: Floats,
-        voter_means: Floats,
+        own: Levels,
+        theirs: Levels,
         sizes: list[int],
     ) -> None:
         self.settings, self.source, self.voters, self.sizes = settings, source, voters, sizes
-        self._voter_means = voter_means
-        self._centered = settings.aggregation.endswith("deviation")
-        self.bases = own_means if self._centered else np.zeros_like(own_means)
+        self._theirs, self.centers = theirs, own.centers
+        self.spreads = np.ones_like(own.centers) if own.spreads is None else own.spreads
         positions = np.arange(min(sizes[-1], source.pool_size))
         self._rule = VoteRule(
             step_of=np.searchsorted(sizes, positions, side="right").astype(np.int32),
@@ -110,27 +116,27 @@ class NeighborAggregation:
         """What each of these voters' ratings contributes before it is weighted."""
         if self.settings.aggregation == "votes":
             return (ratings >= self.settings.liked_from(self.voters.scale)).astype(np.float64)
-        return ratings - self._voter_means.take(voters) if self._centered else ratings
+        centers, spreads = self._theirs
+        deviations = ratings - centers.take(voters)
+        return deviations if spreads is None else deviations / spreads.take(voters)
 
     def weights(self, similarities: Floats) -> Floats:
-        if self.settings.aggregation == "deviation":
+        if self.settings.aggregation in ("deviation", "z-score"):
             return similarities
-        if self.settings.aggregation == "weighted":
+        if self.settings.aggregation in ("weighted", "baseline"):
             return np.maximum(similarities, 0)
         return np.ones_like(similarities)
 
     def on_pairs(self, users: Indices, items: Indices) -> Floats:
         """Sizes x pairs."""
-        order = np.argsort(users, kind="stable")
-        asking, counts = np.unique(users, return_counts=True)
-        pair_ends, items = offsets(counts), items[order]
-        values_by_item = self._values_by_item
+        order, asking, pair_ends = grouped(users)
+        items, values_by_item = items[order], self._values_by_item
         predictions = np.empty((len(self.sizes), len(users)))
 
         def vote(rows: slice) -> None:
             loops.vote_on_pairs(
                 nearest=self._weighted_neighbors(asking[rows]),
-                bases=self.bases[asking[rows]],
+                bases=self.centers[asking[rows]] / self.spreads[asking[rows]],
                 rule=self._rule,
                 values_by_item=values_by_item,
                 n_raters=self.source.pool_size,
@@ -139,10 +145,10 @@ class NeighborAggregation:
                 predictions=predictions,
             )
 
-        parallel_map(vote, self._blocks(asking))
+        parallel_map(vote, similarity_blocks(self.source, asking))
         in_order = np.empty_like(predictions)
         in_order[:, order] = predictions
-        return in_order
+        return self._spread(in_order, users)
 
     def on_all(self) -> Callable[[Indices], Floats]:
         """A function from users to their predictions of everything: sizes x users x items."""
@@ -152,14 +158,20 @@ class NeighborAggregation:
         def vote(users: Indices) -> Floats:
             predictions = np.empty((len(self.sizes), len(users), voters.n_items))
             nearest = self._weighted_neighbors(users)
-            loops.vote_on_all(nearest, self.bases[users], self._rule, values_by_user, predictions)
-            return predictions
+            bases = self.centers[users] / self.spreads[users]
+            loops.vote_on_all(nearest, bases, self._rule, values_by_user, predictions)
+            return self._spread(predictions, users[:, None])
 
         def vote_in_blocks(users: Indices) -> Floats:
-            parts = parallel_map(lambda rows: vote(users[rows]), self._blocks(users))
+            parts = parallel_map(
+                lambda rows: vote(users[rows]), similarity_blocks(self.source, users)
+            )
             return parts[0] if len(parts) == 1 else np.concatenate(parts, axis=1)
 
         return vote_in_blocks
+
+    def _spread(self, predictions: Floats, users: Indices) -> Floats:
+        return predictions if self._theirs.spreads is None else predictions * self.spreads[users]
 
     @cached_property
     def _values_by_item(self) -> SparseRows:
@@ -170,6 +182,13 @@ class NeighborAggregation:
         nearest = self.neighbors(users)
         return nearest._replace(values=self.weights(nearest.values))
 
-    def _blocks(self, users: Indices) -> list[slice]:
-        size = max(SIMILARITIES_PER_BLOCK, 2 * self.source.pool_size)
-        return blocks(offsets(self.source.most_neighbors[users] + 1), size)
+
+def grouped(users: Indices) -> tuple[Offsets, Indices, Offsets]:
+    """The order that sorts some pairs by user, the distinct users, and where their pairs end."""
+    asking, counts = np.unique(users, return_counts=True)
+    return np.argsort(users, kind="stable"), asking, offsets(counts)
+
+
+def similarity_blocks(source: SimilaritySource, users: Indices) -> list[slice]:
+    size = max(SIMILARITIES_PER_BLOCK, 2 * source.pool_size)
+    return blocks(offsets(source.most_neighbors[users] + 1), size)

@@ -4,19 +4,26 @@ from functools import cached_property, partial
 
 import numpy as np
 
+from recbench.contract.biases import NORMALIZATIONS, Biases
 from recbench.contract.recommender import Closeness, Side
 from recbench.contract.scorers import AS_FITTED, Scorer, Steps
-from recbench.core.arrays import Mask
+from recbench.core.arrays import Floats, Mask, ratio
 from recbench.core.table import Row
 from recbench.data.ratings import Ratings
 from recbench.models.base import Model
 from recbench.models.neighbors.aggregation import (
+    Levels,
     NeighborAggregation,
     NeighborSettings,
     SimilaritySource,
     best_first,
 )
-from recbench.models.neighbors.scorers import ItemNeighborScorer, UserNeighborScorer
+from recbench.models.neighbors.scorers import (
+    ItemNeighborScorer,
+    UserNeighborScorer,
+    few_rated_items,
+)
+from recbench.models.neighbors.similarities import centered
 
 
 class NeighborModel(Model):
@@ -67,9 +74,10 @@ class NeighborModel(Model):
         neighbors, similarities = nearest.columns[counted], nearest.values[counted]
         weights = aggregation.weights(similarities)
         shares = weights * aggregation.values(ratings[neighbors], neighbors)
-        shares /= 1 if self.ranks_only else np.abs(weights).sum()
-        base, titles = float(aggregation.bases[own]), voters.user_info.titles
-        rows: list[Row] = [{"part": f"{self.side} mean", "contribution": base}] if base else []
+        shares *= 1 if self.ranks_only else aggregation.spreads[own] / np.abs(weights).sum()
+        base, titles = float(aggregation.centers[own]), voters.user_info.titles
+        center = "baseline" if self.settings.aggregation == "baseline" else "mean"
+        rows: list[Row] = [{"part": f"{self.side} {center}", "contribution": base}] if base else []
         for neighbor, share, similarity in zip(neighbors, shares, similarities, strict=True):
             row = {
                 "part": f"{self.side} {voters.user_ids.labels[neighbor]}",
@@ -79,6 +87,16 @@ class NeighborModel(Model):
             }
             rows.append(row if titles is None else row | {"title": titles[neighbor]})
         return rows
+
+    def baseline_of(self, history: Ratings) -> Biases:
+        """The baseline of the training ratings, with the biases of these users."""
+        if history is self.train:
+            return self._baseline
+        return NORMALIZATIONS["baseline"].fold_in(self._baseline, history)
+
+    @cached_property
+    def _baseline(self) -> Biases:
+        return NORMALIZATIONS["baseline"].fit(self.train)
 
     @cached_property
     def _aggregations(self) -> dict[tuple[int | None, ...], NeighborAggregation]:
@@ -97,10 +115,29 @@ class NeighborModel(Model):
         s, train = self.settings, self.train
         sizes = [step or s.k for step in steps]
         if self.side == "user":
-            own, theirs = history.user_means, train.user_means
+            own, theirs = (self._levels("user", data) for data in (history, train))
             return NeighborAggregation(s, self.source("user"), train, own, theirs, sizes)
         # Among raters, only the items that these users rated can be neighbors.
-        rated = history.item_counts > 0
-        few = s.neighborhood == "raters" and rated.mean() < 0.5
-        source, means = self.source("item", rated if few else None), train.item_means
-        return NeighborAggregation(s, source, history.by_item, means, means, sizes)
+        among = few_rated_items(history) if s.neighborhood == "raters" else None
+        levels = self._levels("item", train)
+        return NeighborAggregation(
+            s, self.source("item", among), history.by_item, levels, levels, sizes
+        )
+
+    def _levels(self, side: Side, data: Ratings) -> Levels:
+        """What the aggregation measures the ratings of each user, or item, from."""
+        aggregation = self.settings.aggregation
+        if aggregation == "baseline":
+            # The other side's bias is the same for all the neighbors, and so cancels.
+            biases = self.baseline_of(data)
+            return Levels(biases.mean + (biases.users if side == "user" else biases.items))
+        means = data.user_means if side == "user" else data.item_means
+        if aggregation == "z-score":
+            return Levels(means, _spreads(data if side == "user" else data.by_item, self.train))
+        return Levels(means if aggregation.endswith("deviation") else np.zeros_like(means))
+
+
+def _spreads(ratings: Ratings, train: Ratings) -> Floats:
+    """Each user's standard deviation, or that of all ratings for one who never varies."""
+    squares = ratings.user_sums(centered(ratings) ** 2)
+    return np.where(squares > 0, np.sqrt(ratio(squares, ratings.user_counts)), train.deviation or 1)

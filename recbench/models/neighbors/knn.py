@@ -2,6 +2,7 @@
 
 import numpy as np
 
+from recbench.contract.biases import Biases
 from recbench.contract.recommender import Side
 from recbench.core.arrays import Mask
 from recbench.data.ratings import Ratings
@@ -23,10 +24,13 @@ class RatingNeighbors(NeighborModel):
         pass
 
     def source(self, side: Side, among: Mask | None = None) -> SimilaritySource:
-        if side == "user":
-            return Similarities(self.settings, self.served_history, self.train, among)
-        items = self.train.by_item
-        return Similarities(self.settings, items, items, among)
+        sets = (self.served_history, self.train) if side == "user" else (self.train.by_item,) * 2
+        if self.settings.similarity != "pearson-baseline":
+            return Similarities(self.settings, *sets, among)
+        baselines = [self.baseline_of(self.served_history), known := self.baseline_of(self.train)]
+        if side == "item":
+            baselines = [Biases(known.mean, known.items, known.users)] * 2
+        return Similarities(self.settings, *sets, among, baselines=baselines)
 
 
 class UserKNN(RatingNeighbors):

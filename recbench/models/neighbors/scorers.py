@@ -3,14 +3,25 @@
 import threading
 from collections.abc import Callable
 from functools import lru_cache
+from typing import Protocol
 
 import numpy as np
 
 from recbench.contract.scorers import Scorer, TileScores, TileShape, whole_rows
-from recbench.core.arrays import Indices, Reals, indices
+from recbench.core.arrays import Floats, Indices, Mask, Reals, indices
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.models.neighbors.aggregation import NeighborAggregation
+
+
+class ByItem(Protocol):
+    """Predicts for some users, an item at a time."""
+
+    def on_pairs(self, items: Indices, users: Indices, /) -> Floats:
+        """Steps x pairs."""
+
+    def on_all(self) -> Callable[[Indices], Floats]:
+        """A function from items to steps x items x users."""
 
 
 class UserNeighborScorer(Scorer):
@@ -33,12 +44,10 @@ class UserNeighborScorer(Scorer):
 class ItemNeighborScorer(Scorer):
     """An item's neighbors serve all users, so tiles span all users.
 
-    `prepare` gives the aggregation for a part of `history`, or with None for all of it.
+    `prepare` gives the predictor for a part of `history`, or with None for all of it.
     """
 
-    def __init__(
-        self, prepare: Callable[[Ratings | None], NeighborAggregation], history: Ratings
-    ) -> None:
+    def __init__(self, prepare: Callable[[Ratings | None], ByItem], history: Ratings) -> None:
         self._prepare, self._history = prepare, history
 
     def pairs(self, pairs: Pairs) -> Reals:
@@ -66,3 +75,9 @@ class ItemNeighborScorer(Scorer):
         else:
             vote = self._prepare(self._history.of_users(distinct)).on_all()
         return lambda columns: vote(indices(columns)).transpose(0, 2, 1)[:, places]
+
+
+def few_rated_items(history: Ratings) -> Mask | None:
+    """The items that these users rated, if they are few enough for that to save work."""
+    rated = history.item_counts > 0
+    return rated if rated.mean() < 0.5 else None

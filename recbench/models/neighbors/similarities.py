@@ -5,11 +5,12 @@ For items, pass the transposed ratings.
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
 
+from recbench.contract.biases import Biases
 from recbench.core.arrays import Floats, Indices, Mask, Offsets, aligned_zeros
 from recbench.data.ratings import Ratings
 from recbench.data.scale import with_slack
@@ -24,6 +25,7 @@ class SimilaritySettings(NeighborSettings):
         "full-cosine",
         "cosine",
         "pearson",
+        "pearson-baseline",
         "constrained-pearson",
         "spearman",
         "msd",
@@ -119,33 +121,48 @@ def centered_ranks(ratings: Ratings) -> Floats:
     return middles[tie_of] - user_middles[ratings.users]
 
 
-MEASURES: dict[str, tuple[Callable[[Ratings], Floats], Callable[[Overlaps], Floats]]] = {
-    "centered-cosine": (centered, full_cosine),
-    "full-cosine": (lambda ratings: ratings.values, full_cosine),
-    "cosine": (lambda ratings: ratings.values, cosine),
-    "pearson": (centered, cosine),
-    "constrained-pearson": (lambda ratings: ratings.values - sum(ratings.scale) / 2, cosine),
-    "spearman": (centered_ranks, cosine),
-    "msd": (unit_scaled, msd),
-    "jmsd": (unit_scaled, lambda overlaps: msd(overlaps) * jaccard(overlaps)),
-    "jaccard": (unit_scaled, jaccard),
-    "singularities": (unit_scaled, singularities),
+class Measure(NamedTuple):
+    transform: Callable[[Ratings], Floats]
+    formula: Callable[[Overlaps], Floats]
+
+
+MEASURES = {
+    "centered-cosine": Measure(centered, full_cosine),
+    "full-cosine": Measure(lambda ratings: ratings.values, full_cosine),
+    "cosine": Measure(lambda ratings: ratings.values, cosine),
+    "pearson": Measure(centered, cosine),
+    "pearson-baseline": Measure(lambda residuals: residuals.values, cosine),
+    "constrained-pearson": Measure(lambda ratings: ratings.values - sum(ratings.scale) / 2, cosine),
+    "spearman": Measure(centered_ranks, cosine),
+    "msd": Measure(unit_scaled, msd),
+    "jmsd": Measure(unit_scaled, lambda overlaps: msd(overlaps) * jaccard(overlaps)),
+    "jaccard": Measure(unit_scaled, jaccard),
+    "singularities": Measure(unit_scaled, singularities),
 }
 
 
 class Similarities:
-    """The similarities of the users in `query` to those in `pool`, or to those `among` them."""
+    """The similarities of the users in `query` to those in `pool`, or to those `among` them.
+
+    A `measure` replaces that of the settings. `baselines` are first taken off the two sets.
+    """
 
     def __init__(
-        self, settings: SimilaritySettings, query: Ratings, pool: Ratings, among: Mask | None = None
+        self,
+        settings: SimilaritySettings,
+        query: Ratings,
+        pool: Ratings,
+        among: Mask | None = None,
+        measure: Measure | None = None,
+        baselines: Sequence[Biases | None] = (None, None),
     ) -> None:
-        self.settings = settings
+        self.settings, self._measure = settings, measure or MEASURES[settings.similarity]
         same = query.user_ids is pool.user_ids
         everyone = np.arange(pool.n_users, dtype=np.int32)
         self.selves = everyone if same else pool.user_ids.find(query.user_ids.labels)
         self.pool_size = pool.n_users
-        self._pool = self._totals(pool)
-        self._query = self._pool if query is pool else self._totals(query)
+        self._pool = self._totals(pool, baselines[1])
+        self._query = self._pool if query is pool else self._totals(query, baselines[0])
         candidates = self._pool.ratings
         if among is not None:
             candidates = candidates.select(among[candidates.users])
@@ -177,21 +194,21 @@ class Similarities:
         )
         sums, others = sums[:, : ends[-1]], others[: ends[-1]]
         with np.errstate(invalid="ignore", divide="ignore"):
-            _, formula = MEASURES[s.similarity]
-            values = formula(Overlaps(list(sums), users, ends, others, self._query, self._pool))
+            overlaps = Overlaps(list(sums), users, ends, others, self._query, self._pool)
+            values = self._measure.formula(overlaps)
         if s.shrinkage:
             values *= sums[0] / (sums[0] + s.shrinkage)
         if s.min_overlap > 1:
             values[sums[0] < s.min_overlap] = np.nan
         return SparseRows(ends, others, values)
 
-    def _totals(self, ratings: Ratings) -> Totals:
+    def _totals(self, ratings: Ratings, baseline: Biases | None) -> Totals:
         if self.settings.binarize is not None:
             ratings = ratings.select(
                 ratings.values >= with_slack(self.settings.binarize, ratings.scale)
             )
-        transform, _ = MEASURES[self.settings.similarity]
-        values = transform(ratings) if len(ratings) else ratings.values
+        ratings = baseline.residuals(ratings) if baseline else ratings
+        values = self._measure.transform(ratings) if len(ratings) else ratings.values
         return Totals(ratings.with_values(values))
 
     def _rarities(self) -> Floats:

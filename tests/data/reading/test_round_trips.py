@@ -117,6 +117,6 @@ def test_ids_come_out_as_they_went_in(rows):
     with tempfile.TemporaryDirectory() as folder:
         with (path := Path(folder, "out.csv")).open("w", encoding="utf-8", newline="") as file:
             Table(user=users, item=items, rating=np.ones(len(users))).write_csv(file)
-        assert list(zip(*load_pairs(path), strict=True)) == [row[:2] for row in sorted(rows)]
+        assert list(zip(*load_pairs(path)[:2], strict=True)) == [row[:2] for row in sorted(rows)]
         printed = pd.read_csv(path, dtype=str, keep_default_na=False)["user"].tolist()
     assert ratings.user_ids.labels[ratings.user_ids.find(printed)].tolist() == users.tolist()

@@ -35,3 +35,26 @@ def test_clusters_states_its_limit(monkeypatch):
     monkeypatch.setattr(clusters, "MAX_SIDE", 50)
     with pytest.raises(InputError, match="at most 50 users and items"):
         recbench.Clusters().fit(DATA)
+
+
+def test_slope_one_on_the_example_of_its_paper():
+    """Lemire and Maclachlan's figure 1: 2 + (1.5 - 1)."""
+    model = recbench.SlopeOne().fit(from_matrix([[1, 1.5], [2, GAP]]))
+    assert_allclose(model.predict(1, 1), 2.5)
+
+
+def test_co_clustering_follows_its_formula_and_no_user_would_move():
+    model = recbench.CoClustering(user_clusters=4, epochs=50).fit(DATA)
+    matrix, items = to_matrix(DATA), model.item_clusters
+    users = model.user_factors.argmax(axis=1)
+
+    def row(user, cluster):
+        members = matrix[users == cluster]
+        shifts = [
+            np.nanmean(members[:, items == c]) - np.nanmean(matrix[:, items == c]) for c in items
+        ]
+        return np.nanmean(matrix[user]) - np.nanmean(members) + np.nanmean(matrix, axis=0) + shifts
+
+    assert_allclose(all_scores(model), [row(*each) for each in enumerate(users)], atol=1e-5)
+    errors = [[np.nansum((matrix[u] - row(u, c)) ** 2) for c in set(users)] for u in range(60)]
+    assert np.mean(np.argmin(errors, axis=1) == users) > 0.9

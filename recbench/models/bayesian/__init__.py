@@ -1,0 +1,1 @@
+"""Factor models that are averaged over their posterior, by Gibbs sampling."""
