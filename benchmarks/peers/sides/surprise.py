@@ -50,7 +50,7 @@ def _fit_and_predict(model: AlgoBase, split: Split, clock: Clock) -> list[float]
     """The ratings come shuffled, as its own splits give them."""
     order = np.random.default_rng(0).permutation(len(split.train.values))
     rows = zip(*(column[order].tolist() for column in split.train), order, strict=True)
-    train = Dataset(Reader(rating_scale=split.scale)).construct_trainset(rows)
+    train = Dataset(Reader(rating_scale=split.scale)).construct_trainset(list(rows))
     test = list(zip(*(column.tolist() for column in split.test), strict=True))
     with clock:
         return [prediction.est for prediction in model.fit(train).test(test)]
