@@ -109,6 +109,16 @@ class Recommender(Generic[Data]):
         """Whether it can learn from `Ratings` alone, and not from clicks."""
         return False
 
+    @property
+    def scores_by_time(self) -> bool:
+        """Whether the scorer that it makes reads the times of pairs."""
+        return False
+
+    @property
+    def serves_unrated_items(self) -> bool:
+        """Whether `learn` adds the items that only have features to its catalog."""
+        return False
+
     def check(self, data: Data) -> None:
         """Raise `InputError` if the model cannot be fitted to such data."""
 
@@ -134,10 +144,8 @@ class Recommender(Generic[Data]):
 
     def parts(self, user: int, item: int) -> list[Row]:
         """Rows of `part` and `contribution`, which add up to the score, and any details."""
-        pair = Pairs.of(user, item)
-        return [
-            {"part": self.name, "contribution": float(self.estimate(pair.users, pair.items)[0])}
-        ]
+        score = own_scorer(self, AS_FITTED).pairs(Pairs.of(user, item)).item()
+        return [{"part": self.name, "contribution": score}]
 
 
 def own_name(model: type[Recommender]) -> str:
@@ -163,7 +171,7 @@ def reads_times(model: Recommender) -> bool:
     """Whether the times of the pairs that it is asked about may matter."""
     if replaces(model, "estimate"):
         return _estimate_takes_times(model)
-    return "times" in model.needs and not replaces(model, "score_items")
+    return model.scores_by_time and not replaces(model, "score_items")
 
 
 def nesting_setting(model: Recommender) -> str | None:

@@ -15,19 +15,20 @@ from recbench.core.table import Row
 from recbench.core.threads import serial_blas
 from recbench.data.interactions import Interactions
 from recbench.data.ratings import Ratings
+from recbench.data.transforms import without_unrated_items
 
 Fitted = TypeVar("Fitted", bound=Recommender)
 
 
 def fit(model: Recommender, train: Interactions, seed: int, split: int) -> None:
     with _fitting(model, train, seed, split) as rng:
-        model.learn(train, rng)
+        model.learn(model.train, rng)
 
 
 def fit_by_epoch(model: Fitted, train: Interactions, seed: int, split: int) -> Iterator[Fitted]:
     """Fit through `iterate`. After each epoch, yield a model to score with until the next."""
     with _fitting(model, train, seed, split) as rng:
-        for _ in model.iterate(train, rng):
+        for _ in model.iterate(model.train, rng):
             yield _shallow_copy(model)
 
 
@@ -61,6 +62,8 @@ def _fitting(
         raise FitError("there are no training ratings. Hold fewer out for testing.")
     model.check(train)
     _forget_derived(model)
+    # A model that holds others must not find that their catalog has grown.
+    train = train if model.serves_unrated_items else without_unrated_items(train)
     model.train = model.served_history = train
     seed = seed if model.settings.seed is None else model.settings.seed
     try:

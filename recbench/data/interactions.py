@@ -215,7 +215,7 @@ class Interactions:
     ) -> Self:
         """`with_item_info`, for users."""
         info = self.user_info.updated(self.user_ids, ids, titles, features, feature_names)
-        return replace(self, user_info=info)
+        return replace(self, user_info=replace(info, unrated=None))
 
     def _described(self) -> str:
         users, items = counted(self.n_users, "user"), counted(self.n_items, "item")

@@ -74,7 +74,7 @@ def with_unrated_items(data: Data) -> Data:
 
 
 def without_unrated_items(data: Data) -> Data:
-    """For models that must agree on the catalog, as those of an experiment or an ensemble."""
+    """With no way to add them, so that all models of it agree on the catalog."""
     if data.item_info.unrated is None:
         return data
     return replace(data, item_info=replace(data.item_info, unrated=None))
@@ -170,6 +170,8 @@ def _with_history(new: Data, known: Data) -> Data:
     old = old.select(new.find(old.users, old.items) == ABSENT)
     names = listed(new.user_ids.labels[returning].tolist())
     both, _ = _merged(new, old)
+    if old.times is not None and new.times is None:
+        both = noting(both, "Ignored the earlier times, as the new rows have none.")
     return noting(both, f"Added the {counted(len(old), f'earlier {known.noun}')} of {names}.")
 
 

@@ -9,7 +9,7 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from recbench.contract import settings
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Closeness, Column, Side, own_name
+from recbench.contract.recommender import Closeness, Column, Side, own_name, reads_times
 from recbench.contract.scorers import AS_FITTED, Steps
 from recbench.contract.training import folded_in
 from recbench.core.arrays import Floats, Indices, ratio
@@ -20,7 +20,6 @@ from recbench.core.threads import parallel_map
 from recbench.data.ids import UNKNOWN
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
-from recbench.data.transforms import without_unrated_items
 from recbench.models import registry
 from recbench.models.base import Model
 from recbench.models.ensemble_scorers import BlendScorer, MeanScorer
@@ -80,6 +79,10 @@ class Ensemble(Model):
     def needs(self) -> frozenset[Column]:
         return frozenset().union(*(member.needs for member in self.members))
 
+    @property
+    def scores_by_time(self) -> bool:
+        return any(map(reads_times, self.members))
+
     def check(self, data: Ratings) -> None:
         for member in self._described:
             member.check(data)
@@ -89,7 +92,7 @@ class Ensemble(Model):
         return self.settings.repeats * sum(member.memory(data) for member in self._described)
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
-        seed, train = int(rng.integers(2**32)), without_unrated_items(train)
+        seed = int(rng.integers(2**32))
         unfitted = map(registry.build, self.settings.members * self.settings.repeats)
         self.members = parallel_map(
             lambda entry: entry[1].fit(train, seed=seed, split=entry[0]),

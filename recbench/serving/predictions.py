@@ -1,13 +1,14 @@
 """Predictions for pairs of ids."""
 
 import warnings
+from dataclasses import replace
 from statistics import NormalDist
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Recommender, Side
+from recbench.contract.recommender import Recommender, Side, reads_times
 from recbench.contract.scoring import clipped, score_pairs
 from recbench.core.arrays import Indices, Reals
 from recbench.core.errors import InputError
@@ -47,6 +48,9 @@ def intervals(model: Recommender, pairs: Pairs, level: float) -> Table:
         raise InputError(f"interval: should lie between 0 and 1, such as 0.9, not {level!r}.")
     if not predicts_ratings(model):
         raise InputError(f"{model.name} only ranks, so it has no intervals. Use bayesian-svdpp.")
+    if pairs.times is not None:  # a time that the score ignores makes it no surer
+        used = reads_times(model) & (pairs.items != UNKNOWN)
+        pairs = replace(pairs, times=np.where(used, pairs.times, np.nan))
     with serial_blas:
         reach = NormalDist().inv_cdf((1 + level) / 2) * model.estimate_deviation(pairs)
     scores = score_pairs(model, pairs).scores[0]

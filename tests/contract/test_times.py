@@ -7,6 +7,7 @@ import pytest
 from support import cli, csv_rows, made_up
 
 import recbench
+from recbench.data.loading import load_pairs
 
 DATA = made_up()
 
@@ -33,6 +34,7 @@ def run(data, models, **keys):
 def test_a_plugin_gets_the_times_in_predict_ensembles_and_runs(clock):
     assert clock().fit(DATA).predict(1, 1, 1e9 + 500) == 1.5
     assert clock().fit(DATA).predict(1, 1) == 2
+    assert clock().fit(DATA).explain(1, 1).contribution[-1] == 2
     assert recbench.Ensemble(members=["clock"]).fit(DATA).predict(1, 1, 1e9 + 500) == 1.5
     rows = run(DATA, {"C": "clock"}, predictions=True).predictions
     users, items = ([row[side] for row in rows] for side in ("user", "item"))
@@ -74,3 +76,9 @@ def test_a_model_without_a_sense_of_time_ignores_a_doubtful_column(workdir):
     assert len(csv_rows(cli("predict", "plain.npz", "pairs.csv").stdout)) == 1
     assert "day or the month first" in cli("predict", "timed.npz", "pairs.csv", status=2).stderr
     assert cli("predict", "timed.npz", "pairs.csv", "--date-format", "%d/%m/%Y").stdout
+
+
+@pytest.mark.parametrize(("third", "times"), [("4", None), ("1000000000", [1e9])])
+def test_the_ratings_in_a_test_file_are_not_its_times(workdir, third, times):
+    (workdir / "pairs.csv").write_text(f"1,10,{third}\n")
+    assert load_pairs("pairs.csv", with_times=True)[2] == times

@@ -142,7 +142,7 @@ def seconds(array: NDArray[Any], date_format: str | None) -> Floats | None:
     from recbench.data.reading.tables import TextTable
     from recbench.data.reading.times import digits_format, from_dates, from_numbers
 
-    if array.size and isinstance(array[0], np.datetime64):
+    if isinstance(next((cell for cell in array if cell is not None), None), np.datetime64):
         since = array.astype("datetime64[us]") - np.datetime64(0, "s")
         return from_numbers(since / np.timedelta64(1, "s"))
     numbers = _floats(array)

@@ -91,7 +91,7 @@ def _describe(
     found = ["titles"] * (title is not None) + [counted(len(info.feature_names), "feature")]
     note = f"Read {' and '.join(found)} for {len(places):,} of {counted(len(ids), role)}"
     info = info.moved(np.array(places, np.int32), len(ids))
-    if role == "item" and (matches[key] == UNKNOWN).any():
+    if role == "item" and info.features is not None and (matches[key] == UNKNOWN).any():
         info = replace(
             info, unrated=partial(layout.unrated, grid, order, matches[key], source.name)
         )

@@ -75,7 +75,10 @@ def read_pairs(
         times = None
         if with_times and "time" in roles:
             cell = f"c{roles['time']}"
-            times = _times(table, cell, table.arrays(AS_NUMBER.format(cell))[0], spec)
+            (numbers,) = table.arrays(AS_NUMBER.format(cell))
+            # With no header, a last column of small numbers is a test file's ratings.
+            if any(header) or "time" in spec.chosen or not (np.abs(numbers) <= 100).all():
+                times = _times(table, cell, numbers, spec)
     return users.texts()[~empty], items.texts()[~empty], take(times, ~empty)
 
 

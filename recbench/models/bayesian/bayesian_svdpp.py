@@ -1,7 +1,6 @@
 """Bayesian matrix factorization that also knows who rated what, and when."""
 
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 from pydantic import Field
@@ -15,7 +14,7 @@ from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.data.transforms import with_unrated_items
 from recbench.models.bayesian.base import SampledModel, SamplerSettings
-from recbench.models.bayesian.doubts import Doubt
+from recbench.models.bayesian.doubts import DoubtCurve
 from recbench.models.bayesian.errors import Targets
 from recbench.models.bayesian.gibbs import Posterior, sample, solve_side
 from recbench.models.bayesian.priors import Regressors
@@ -55,45 +54,55 @@ class BayesianSVDpp(SampledModel):
         }
         return frozenset(column for column in used if used[column])
 
+    @property
+    def scores_by_time(self) -> bool:
+        return self.drift_keys is not None
+
+    @property
+    def serves_unrated_items(self) -> bool:
+        return self.settings.features
+
     def memory(self, data: Ratings) -> int:
         regressors = 12 * _rank(data) * (data.n_users + data.n_items)
         return super().memory(data) + 64 * len(data) + regressors
 
     def learn(self, train: Ratings, rng: np.random.Generator) -> None:
-        s, sides = self.settings, (train, train.by_item)
-        features = [side.user_info.features if s.features else None for side in sides]
-        self.has_features = [each is not None for each in features]
+        uses, sides = self.settings.features, (train, train.by_item)
+        features = [side.user_info.features if uses else None for side in sides]
+        self.has_user_features, self.has_item_features = (each is not None for each in features)
+        if self.has_item_features:
+            self.train = self.served_history = with_unrated_items(train)
         user_design, item_design = parallel_map(
             lambda side: Design(*side, _rank(train)),
             zip(sides, features, rng.spawn(2), strict=True),
         )
-        users, items = self._sample([user_design.regressors, item_design.regressors], rng)
+        users, items = self._sample(train, [user_design.regressors, item_design.regressors], rng)
         self.item_vectors, self.item_weights = items.vectors, items.weights
         self.prior_mean, self.prior_penalty = users.prior.center, users.prior.penalty
-        self.expectation: list[Any] = list(user_design.expectation(users.prior, rated=True))
-        if self.has_features[1]:
+        self.expectation = user_design.expectation(users.prior, rated=True)._asdict()
+        if self.train.n_items > train.n_items:
             self._add_unrated_items(item_design.expectation(items.prior, rated=False))
-        self.user_doubt: list[Any] = list(Doubt.of(users, items, train.item_counts, self.variance))
-        item_doubt = Doubt.of(items, users, train.user_counts, self.variance)
-        self.item_doubts = item_doubt.after(self.train.item_counts * self.item_weights)
+        self.doubt_curve = DoubtCurve.of(users, items, train.item_counts, self.variance)._asdict()
+        item_curve = DoubtCurve.of(items, users, train.user_counts, self.variance)
+        self.item_doubts = item_curve.after(self.train.item_counts * self.item_weights)
         self._serve(users.vectors, users.weights)
 
     def adopt(self, newcomers: Ratings) -> None:
         """The items stand still, so what is doubtful about them counts as noise."""
-        expectation = Expectation(*self.expectation)
+        expectation = Expectation(**self.expectation)
         means = expectation.by_history(newcomers, self.train)
         means += expectation.by_features(self._features_of(newcomers))
         item_weights = 1 / (1 / self.item_weights + self.item_doubts[:-1])
         given = self.item_vectors, item_weights, means, self.prior_penalty
         targets = Targets.of(newcomers, self.train)
         self._serve(solve_side(targets, *given), targets.weights)
-        if self.drift_keys is not None and newcomers.times is not None:
+        if self.scores_by_time and newcomers.times is not None:
             targets.rows.values[:] -= self._time_biases(newcomers.pairs) / self.train.deviation
             self._serve(solve_side(targets, *given), targets.weights)
 
     def make_scorer(self, steps: Steps) -> Scorer:
         scorer = super().make_scorer(steps)
-        return scorer if self.drift_keys is None else WithTimes(scorer, self._time_biases)
+        return WithTimes(scorer, self._time_biases) if self.scores_by_time else scorer
 
     def estimate_deviation(self, pairs: Pairs) -> Floats:
         users, items = pairs.users, pairs.items
@@ -101,59 +110,56 @@ class BayesianSVDpp(SampledModel):
         variances = self.variance * (
             1 / weights + self.user_doubts[users] + self.item_doubts[items]
         )
-        if self.drift_keys is not None:
+        if self.scores_by_time:
             variances += self._user_time_biases(pairs)[1]
         deviations: Floats = self.train.deviation * np.sqrt(variances)
         return deviations
 
     @property
     def damping_counts(self) -> Offsets:
-        return super().damping_counts + FEATURES_AS_RATINGS * self.has_features[1]
+        return super().damping_counts + FEATURES_AS_RATINGS * self.has_item_features
 
     @property
     def cold_users(self) -> Mask:
-        return super().cold_users & (not self.has_features[0])
+        return super().cold_users & (not self.has_user_features)
 
     @property
     def cold_items(self) -> Mask:
-        return super().cold_items & (not self.has_features[1])
+        return super().cold_items & (not self.has_item_features)
 
     def _sample(
-        self, regressors: list[Regressors], rng: np.random.Generator
+        self, train: Ratings, regressors: list[Regressors], rng: np.random.Generator
     ) -> tuple[Posterior, Posterior]:
         s = self.settings
-        errors = UnequalErrors(self.train, rng, self.train.times if s.times else None)
+        errors = UnequalErrors(train, rng, train.times if s.times else None)
         sides = sample(errors, regressors, s.factors, s.averaged, rng)
         variance, self.bin_variances, self.drift = errors.average.means
         self.variance, self.drift_keys = float(variance), errors.item_keys
         return sides
 
     def _serve(self, vectors: Reals, weights: Floats) -> None:
+        vars(self).pop("_cold_biases", None)  # folding in scores once before its last solve
         self.restore_scale(vectors)
         self.user_weights = weights
-        self.user_doubts = Doubt(*self.user_doubt).after(self.served_history.user_counts * weights)
-
-    def _add_unrated_items(self, expectation: Expectation) -> None:
-        """Those that only a side file names join the catalog, with what their features say."""
-        count = self.train.n_items
-        self.train = self.served_history = with_unrated_items(self.train)
-        assert self.train.item_info.features is not None
-        unrated = expectation.by_features(self.train.item_info.features[count:])
-        self.item_vectors = np.vstack([self.item_vectors, unrated])
-        self.item_weights = np.append(self.item_weights, np.ones(len(unrated)))
-        self.expectation[-1] = np.vstack(
-            [self.expectation[-1], np.zeros(unrated.shape, np.float32)]
+        self.user_doubts = DoubtCurve(**self.doubt_curve).after(
+            self.served_history.user_counts * weights
         )
 
+    def _add_unrated_items(self, expectation: Expectation) -> None:
+        """Those that only a side file names get the vectors that their features suggest."""
+        assert self.train.item_info.features is not None
+        unrated = expectation.by_features(self.train.item_info.features[len(self.item_vectors) :])
+        self.item_vectors = np.vstack([self.item_vectors, unrated])
+        self.item_weights = np.append(self.item_weights, np.ones(len(unrated)))
+        self.expectation["of_set"] = np.pad(self.expectation["of_set"], ((0, len(unrated)), (0, 0)))
+
     def _features_of(self, newcomers: Ratings) -> Floats:
-        """Their own, or those that the model has of them, or else NaN."""
-        known, own = self.train.user_info, newcomers.user_info
-        if known.features is None or not self.has_features[0]:
+        """Those that the model has of them, or else NaN. Their own are on another scale."""
+        known = self.train.user_info.features
+        if known is None or not self.has_user_features:
             return np.zeros((newcomers.n_users, 0))
-        if own.features is not None and own.feature_names == known.feature_names:
-            return own.features
         places = self.train.user_ids.find(newcomers.user_ids.labels)
-        return np.where(places[:, None] == UNKNOWN, np.nan, known.features[places])
+        return np.where(places[:, None] == UNKNOWN, np.nan, known[places])
 
     def _time_biases(self, pairs: Pairs) -> Floats:
         biases: Floats = self._user_time_biases(pairs)[0] + self._drift_of(pairs)

@@ -9,12 +9,12 @@ from recbench.models.bayesian.gibbs import Posterior
 from recbench.models.factorization.ridge import with_intercept
 
 
-class Doubt(NamedTuple):
-    """Along axes on which the prior and a typical rating are both independent."""
+class DoubtCurve(NamedTuple):
+    """How it falls with the ratings, along axes that the prior and a rating leave independent."""
 
-    told: Floats
+    gains: Floats
     """The precision that one rating adds, where the prior's is 1."""
-    harm: Floats
+    costs: Floats
     """What a variance of 1 adds to a prediction's."""
     without_ratings: float
     """What is added where the prior mean is unknown too."""
@@ -22,22 +22,22 @@ class Doubt(NamedTuple):
     @classmethod
     def of(
         cls, own: Posterior, other: Posterior, other_counts: Offsets, variance: float
-    ) -> "Doubt":
+    ) -> "DoubtCurve":
         known, drawn = (_mean_square(v, other_counts) for v in (other.vectors, other.last_draw))
         whiten = np.linalg.inv(np.linalg.cholesky(own.prior.penalty))
-        told, turn = np.linalg.eigh(whiten @ known @ whiten.T)
+        gains, turn = np.linalg.eigh(whiten @ known @ whiten.T)
         # The product of the two sides' uncertainties counts half for each.
         axes, spread = turn.T @ whiten, (known + drawn) / 2
         explained = np.sum(own.prior.coefficients @ spread * own.prior.coefficients)
-        harm = np.sum(axes @ spread * axes, axis=1)
-        return cls(told.clip(min=0), harm, float(explained / len(own.vectors) / variance))
+        costs = np.sum(axes @ spread * axes, axis=1)
+        return cls(gains.clip(min=0), costs, float(explained / own.raters / variance))
 
     def after(self, counts: Floats) -> Floats:
         """For vectors learned from so many ratings, and last, for the index -1, from none."""
         counts = np.append(counts, 0)
         total = np.where(counts > 0, 0, self.without_ratings)
-        for told, harm in zip(self.told, self.harm, strict=True):
-            total += harm / (1 + told * counts)
+        for gain, cost in zip(self.gains, self.costs, strict=True):
+            total += cost / (1 + gain * counts)
         return total
 
 

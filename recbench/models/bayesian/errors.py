@@ -1,5 +1,6 @@
-"""The plain model of what the vectors leave unexplained in ratings of deviation 1."""
+"""Models of what the vectors leave unexplained in ratings of deviation 1."""
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
 
 import numpy as np
@@ -28,28 +29,38 @@ class Targets:
         return cls(ratings.rows._replace(values=standardized), np.ones(ratings.n_users))
 
 
-class EqualErrors:
-    """Independent errors of one variance."""
+class Errors(ABC):
+    """The part of a chain that is not vectors or their priors."""
 
     def __init__(self, train: Ratings, rng: np.random.Generator) -> None:
         self.users, self.items = Targets.of(train, train), Targets.of(train.by_item, train)
         self.variance = FIRST_VARIANCE
         self._train, self._rng = train, rng
-        self._sample = np.sort(rng.choice(len(train), min(len(train), NOISE_SAMPLE), replace=False))
 
-    def draw(self, users: Singles, items: Singles, *, counts: bool) -> None:
-        """Given these vectors. `counts` is whether the sweep is one of those to be averaged."""
-        train, some = self._train, self._sample
-        pairs = train.users[some], train.items[some]
-        errors = add_products(self.users.rows.values[some], *pairs, *opposed(users, items))
-        self._draw_variance(float(errors @ errors), len(errors))
+    @abstractmethod
+    def draw(self, users: Singles, items: Singles, *, averaged: bool) -> None:
+        """Given these vectors. `averaged` is whether the sweep is past the burn-in."""
 
     def _draw_variance(self, squares: float, count: int) -> None:
         """Under a prior that counts as one error of size 1."""
         self.variance = (1 + squares) / self._rng.chisquare(1 + count)
 
 
-def opposed(users: Reals, items: Reals) -> tuple[Singles, Singles]:
+class EqualErrors(Errors):
+    """Independent errors of one variance."""
+
+    def __init__(self, train: Ratings, rng: np.random.Generator) -> None:
+        super().__init__(train, rng)
+        self._sample = np.sort(rng.choice(len(train), min(len(train), NOISE_SAMPLE), replace=False))
+
+    def draw(self, users: Singles, items: Singles, *, averaged: bool) -> None:
+        train, some = self._train, self._sample
+        pairs = train.users[some], train.items[some]
+        errors = add_products(self.users.rows.values[some], *pairs, *negated_sides(users, items))
+        self._draw_variance(float(errors @ errors), len(errors))
+
+
+def negated_sides(users: Reals, items: Reals) -> tuple[Singles, Singles]:
     """Two matrices whose rows' products are the predictions with their signs changed."""
     left = np.insert(-users, users.shape[1], -1, axis=1)
     right = np.insert(items, items.shape[1] - 1, 1, axis=1)

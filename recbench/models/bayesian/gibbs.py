@@ -8,7 +8,7 @@ import numpy as np
 from recbench.core.arrays import Floats, Reals, Singles
 from recbench.core.threads import parallel_map
 from recbench.models.bayesian.average import Average
-from recbench.models.bayesian.errors import EqualErrors, Targets
+from recbench.models.bayesian.errors import Errors, Targets
 from recbench.models.bayesian.priors import Prior, PriorSampler, Regressors
 from recbench.models.factorization.ridge import solve_ridge, with_intercept
 
@@ -20,6 +20,8 @@ class Posterior(NamedTuple):
     weights: Floats
     prior: Prior
     last_draw: Singles
+    raters: int
+    """How many have ratings."""
 
 
 class Side:
@@ -30,7 +32,7 @@ class Side:
     ) -> None:
         rated = np.diff(targets.rows.starts) > 0
         self.vectors = 0.1 * rng.standard_normal((len(rated), factors + 1), dtype=np.float32)
-        self.targets, self._rng = targets, rng
+        self.targets, self._rng, self._raters = targets, rng, int(rated.sum())
         self._priors, self._average = PriorSampler(regressors, rated, rng), Average()
 
     def prepare(self, variance: float) -> None:
@@ -40,21 +42,21 @@ class Side:
         self._noise = self._rng.standard_normal(self.vectors.shape, dtype=np.float32)
         self._noise *= np.sqrt(variance / self.targets.weights).astype(np.float32)[:, None]
 
-    def draw(self, other: "Side", *, counts: bool) -> None:
+    def draw(self, other: "Side", *, averaged: bool) -> None:
         given = other.vectors, other.targets.weights, self._means, self._prior.penalty
         expected = solve_side(self.targets, *given, self._noise)
         self.vectors = expected + self._noise
-        if counts:  # a draw's mean averages to the same as the draw does, with less noise
+        if averaged:  # a draw's mean averages to the same as the draw does, with less noise
             self._average.add(expected, self.targets.weights, *self._prior)
 
     @property
     def posterior(self) -> Posterior:
         vectors, weights, *prior = self._average.means
-        return Posterior(vectors, weights, Prior(*prior), self.vectors)
+        return Posterior(vectors, weights, Prior(*prior), self.vectors, self._raters)
 
 
 def sample(
-    errors: EqualErrors,
+    errors: Errors,
     regressors: Sequence[Regressors],
     factors: int,
     sweeps: range,
@@ -65,9 +67,9 @@ def sample(
     users, items = (Side(targets, known, factors, stream) for targets, known, stream in sides)
     for sweep in range(sweeps.stop):
         parallel_map(lambda side: side.prepare(errors.variance), (users, items))
-        users.draw(items, counts=sweep in sweeps)
-        items.draw(users, counts=sweep in sweeps)
-        errors.draw(users.vectors, items.vectors, counts=sweep in sweeps)
+        users.draw(items, averaged=sweep in sweeps)
+        items.draw(users, averaged=sweep in sweeps)
+        errors.draw(users.vectors, items.vectors, averaged=sweep in sweeps)
     return users.posterior, items.posterior
 
 

@@ -24,6 +24,8 @@ class Expectation(NamedTuple):
 
     constant: Floats
     feature_means: Floats
+    feature_limits: Floats
+    """The lowest and the highest value of each among those with ratings."""
     of_features: Floats
     of_count: Floats
     of_set: Singles
@@ -31,6 +33,7 @@ class Expectation(NamedTuple):
 
     def by_features(self, features: Floats) -> Floats:
         """A feature that is NaN counts as its mean."""
+        features = features.clip(*self.feature_limits)
         return self.constant + np.nan_to_num(features - self.feature_means) @ self.of_features
 
     def by_history(self, history: Ratings, train: Ratings) -> Floats:
@@ -50,6 +53,9 @@ class Design:
         rated, sets = train.user_counts > 0, implicit_sets(train, train)
         self._directions = rough_directions(sets, rank, rng)
         features = np.zeros((train.n_users, 0)) if features is None else features
+        # Nothing is known of values beyond these, such as a year of 0 for a film with no date.
+        self._feature_limits = np.array([features[rated].min(axis=0), features[rated].max(axis=0)])
+        features = features.clip(*self._feature_limits)
         self._feature_means = features[rated].mean(axis=0)
         self._feature_scales = ratio(np.ones(1), features[rated].std(axis=0), 0)
         groups = [
@@ -70,7 +76,11 @@ class Design:
         """For users with ratings, or for those without."""
         coefficients = prior.coefficients * (rated | (self.regressors.groups == 1))[:, None]
         one, of_features, of_count, of_set = np.split(self._turn @ coefficients, self._ends[:-1])
-        features = self._feature_means, of_features * self._feature_scales[:, None]
+        features = (
+            self._feature_means,
+            self._feature_limits,
+            of_features * self._feature_scales[:, None],
+        )
         return Expectation(
             prior.center + one[0], *features, of_count, times(self._directions, of_set)
         )

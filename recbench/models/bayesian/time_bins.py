@@ -17,9 +17,9 @@ MINUTE, DAY = 60, 86_400
 USER_WIDTHS = (1, MINUTE, 10 * MINUTE, DAY)
 ITEM_WIDTHS = (100 * DAY,)
 FIRST_VARIANCE = 0.01
-DOUBT = 100
+SKEPTICISM = 100
 """The precision of the belief that a variance is 0, which decides where the data says nothing."""
-TIME_BITS = 40
+TIME_BITS = 36
 
 
 class Level(NamedTuple):
@@ -55,7 +55,7 @@ class BinVariances:
     def improve(self, evidence: Sequence[Sequence[tuple[float, float]]]) -> None:
         """From that of each width in each of some pieces of the ratings."""
         slopes, information = np.reshape(evidence, (-1, len(self.values), 2)).sum(axis=0).T
-        step = (slopes - DOUBT * self.values) / (information + DOUBT)
+        step = (slopes - SKEPTICISM * self.values) / (information + SKEPTICISM)
         # Widths may have the same bins, as with dates alone, and must then share one step.
         self.values = (self.values + step / len(step)).clip(0, 1)
 

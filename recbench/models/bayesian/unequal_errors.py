@@ -12,7 +12,7 @@ from recbench.data.interactions import group_sums
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 from recbench.models.bayesian.average import Average
-from recbench.models.bayesian.errors import EqualErrors, opposed
+from recbench.models.bayesian.errors import Errors, negated_sides
 from recbench.models.bayesian.time_bins import ITEM_WIDTHS, USER_WIDTHS, Bins, BinVariances
 from recbench.models.factor_scorer import add_products
 
@@ -63,7 +63,7 @@ class Piece:
         return float(squares @ weights[self.rows])
 
 
-class UnequalErrors(EqualErrors):
+class UnequalErrors(Errors):
     """Draws the weights and the biases in time, and keeps those biases off the targets."""
 
     def __init__(self, train: Ratings, rng: np.random.Generator, times: Floats | None) -> None:
@@ -97,13 +97,13 @@ class UnequalErrors(EqualErrors):
         keys = [piece.bins.keys[0] for piece in self._item_pieces if piece.bins]
         return np.concatenate(keys) if keys else None
 
-    def draw(self, users: Singles, items: Singles, *, counts: bool) -> None:
-        parallel_map(partial(self._draw_users, *opposed(users, items)), self._user_pieces)
+    def draw(self, users: Singles, items: Singles, *, averaged: bool) -> None:
+        parallel_map(partial(self._draw_users, *negated_sides(users, items)), self._user_pieces)
         squares = sum(parallel_map(self._draw_items, self._item_pieces))
         self._draw_variance(squares * self.variance, len(self._train))
         self._user_variances.improve([p.evidence for p in self._user_pieces if p.bins])
         self._item_variances.improve([p.evidence for p in self._item_pieces if p.bins])
-        if counts:
+        if averaged:
             drift = np.concatenate([piece.biases for piece in self._item_pieces])
             self.average.add(self.variance, self._user_variances.values, drift)
 

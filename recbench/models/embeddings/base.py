@@ -38,6 +38,11 @@ class EmbeddingModel(PreferenceModel):
     def make_scorer(self, steps: Steps) -> Scorer:
         return ProductScorer(self.user_vectors, self.item_vectors, self.panels)
 
+    def forget_earlier_epochs(self) -> None:
+        """A subclass may have scored in mid-fit, and so have cached the items as they were."""
+        for name in ("item_vectors", "panels", "_whitened"):
+            vars(self).pop(name, None)
+
     def vectors(self, side: Side) -> Singles:
         everyone = np.arange(self.served_history.n_users, dtype=np.int32)
         return self.user_vectors(everyone) if side == "user" else self.item_factors

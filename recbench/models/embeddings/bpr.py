@@ -68,6 +68,7 @@ class BPR(EmbeddingModel):
                 advice = f"Try a learning_rate below {self.settings.learning_rate:g}."
                 raise FitError(f"{self.name} diverged: its values grew without bound. {advice}")
             self.epochs_done = epoch + 1
+            self.forget_earlier_epochs()
             yield
 
     def adopt(self, newcomers: Interactions) -> None:

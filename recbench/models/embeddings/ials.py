@@ -64,6 +64,7 @@ class IALS(EmbeddingModel):
             self._improve(items, by_user.transposed, users, squares, ROUGH)
             squares, items, users = _turned(items, users, size)
             self.item_factors, self.squares = items, squares
+            self.forget_earlier_epochs()
             yield
 
     def user_vectors(self, users: Indices) -> Singles:

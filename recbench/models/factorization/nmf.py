@@ -39,25 +39,30 @@ class NMF(FactorModel):
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
         size, zero = self.settings.factors, min(0, train.scale[0])
         p, q = padded_zeros(train.n_users, size), padded_zeros(train.n_items, size)
-        reach = math.sqrt((train.mean - zero) / size)
         for side in p, q:
             # Updates are slow to undo a start's noise, so there is little.
-            side[:, :size] = reach * rng.uniform(0.7, 1.3, (len(side), size))
+            side[:, :size] = self._start * rng.uniform(0.7, 1.3, (len(side), size))
         self.biases = Biases(zero, np.zeros(len(p)), np.zeros(len(q)))
         for _ in range(self.settings.epochs):
             self._rescale(p, train, q)
             self._rescale(q, train.by_item, p)
             self.user_factors, self.item_factors = p[:, :size], q[:, :size]
             yield
+        self.user_factors, self.item_factors = self.user_factors.copy(), self.item_factors.copy()
 
     def adopt(self, newcomers: Ratings) -> None:
         size = self.settings.factors
         p, q = padded_zeros(newcomers.n_users, size), padded_zeros(newcomers.n_items, size)
-        p[:, :size], q[:, :size] = self.user_factors.mean(axis=0), self.item_factors
+        p[:, :size], q[:, :size] = self._start, self.item_factors
         for _ in range(FOLD_IN_EPOCHS):
             self._rescale(p, newcomers, q)
-        self.user_factors = p[:, :size]
+        self.user_factors = p[:, :size].copy()
         self.biases = Biases(self.biases.mean, np.zeros(len(p)), self.biases.items)
+
+    @property
+    def _start(self) -> float:
+        """The value that predicts the mean, if all factors have it."""
+        return math.sqrt((self.train.mean - min(0, self.train.scale[0])) / self.settings.factors)
 
     def _rescale(self, factors: Singles, ratings: Ratings, others: Singles) -> None:
         penalty = given_or(self.settings.regularization, USUAL_PENALTY * self.train.deviation)

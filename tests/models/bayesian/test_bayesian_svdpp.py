@@ -58,9 +58,16 @@ def test_a_missing_or_far_time_adds_nothing_and_dates_are_times(fitted):
     assert_allclose(found[:2], plain)
     assert abs(found[2] - plain) > 0.1
     for date in ("2001-09-09 01:46:40", np.datetime64("2001-09-09T01:46:40"), 1e12):
-        assert model.predict(3, 5, date) == found[2]
+        assert model.predict(3, 5, date) == model.predict(3, 5, [None, date])[1] == found[2]
     with pytest.raises(InputError, match="2 items and 3 times do not pair up"):
         model.predict(3, [5, 6], [1e9] * 3)
+
+
+def test_an_unknown_item_gains_nothing_from_a_time(fitted, tmp_path):
+    model = fitted[0].fold_in(fitted[0].train.select(fitted[0].train.users == 3))
+    model.save(tmp_path / "model")
+    timed = recbench.load_model(tmp_path / "model").predict_interval(3, "nothing", 1e9)
+    assert timed.rows() == model.predict_interval(3, "nothing").rows()
 
 
 def test_with_times_off_it_neither_uses_nor_saves_them(tmp_path):
@@ -127,12 +134,21 @@ def test_an_item_with_only_features_is_scored_and_listed(with_new_items, source)
         assert (np.diff(listed.prediction[is_new]) < 0).all()
 
 
+def test_a_wild_feature_counts_as_the_most_extreme_one_that_was_rated(with_new_items):
+    features = with_new_items.item_info.features.copy()
+    features[70:72] = features[:70].max(axis=0) + np.array([[0], [500]])
+    train = recbench.load("ratings.csv").with_item_info(range(80), None, features)
+    usual, wild = BayesianSVDpp(factors=2, epochs=10).fit(train).predict(3, [70, 71])
+    assert usual == wild
+
+
 def test_unrated_items_stay_out_of_experiments_ensembles_and_filtered_data(with_new_items):
     train = recbench.load("ratings.csv", item_file="items.csv")
     small = {"model": "bayesian-svdpp", "factors": 2, "epochs": 5}
     ensemble = recbench.Ensemble(members=[small, "als"]).fit(train)
     filtered = recbench.load("ratings.csv", item_file="items.csv", min_item_ratings=2)
-    for model in (ensemble, BayesianSVDpp(epochs=5).fit(filtered)):
+    neighbors = recbench.FactorKNN(base=small, between="items").fit(train)
+    for model in (ensemble, neighbors, BayesianSVDpp(epochs=5).fit(filtered)):
         assert model.recommend(n=80).item.astype(int).max() == 69
     config = {"dataset": train, "models": {"B": small}, "metrics": "catalog_share", "top_n": 80}
     assert {

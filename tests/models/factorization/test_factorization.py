@@ -7,7 +7,7 @@ import pytest
 import twins
 from numpy.testing import assert_allclose
 from pytest import approx
-from support import all_scores, from_matrix, made_up, to_matrix
+from support import all_scores, from_matrix, from_rows, made_up, to_matrix
 
 import recbench
 from recbench.core.threads import budget
@@ -123,3 +123,11 @@ def test_lsi_lists_are_the_plain_reconstructions_even_with_unrated_items():
     lists = recbench.TruncatedSVD(factors=3, fill="zero").fit(train).recommend(n=3)
     expected = twins.top_lists(matrix, u[:, :3] * s[:3] @ vt[:3], 3, damping=0)
     assert lists.item.astype(int).reshape(60, 3).tolist() == expected
+
+
+def test_nmf_folds_a_user_in_alike_whoever_was_folded_in_before():
+    model = recbench.NMF().fit(made_up(scale=(0, 10)))
+    first, second = (from_rows(rows, (0, 10)) for rows in ("a,1,0 a,2,0", "b,1,9 b,2,7"))
+    assert model.fold_in(first).fold_in(second).predict("b", 3) == model.fold_in(second).predict(
+        "b", 3
+    )
