@@ -36,6 +36,7 @@ class Job:
     rmse_goal: float | None = None  # On the main dataset.
     datasets: tuple[str, ...] = RATING_DATASETS
     allowance: float = 0.002  # How much worse than the peer's recbench's RMSE or NDCG may be.
+    runs_per_repeat: int = 1  # More where the score depends much on the seed.
     too_slow: Mapping[str, Peer] = field(default_factory=dict)  # Left out, by dataset.
 
     def peers_on(self, dataset: str) -> list[Peer]:
@@ -56,9 +57,9 @@ def _list_job(
     return Job(name, title, peers, 2, scoring.list_ndcg, datasets=datasets, **more)
 
 
-def _surprise_job(name: str, title: str) -> Job:
-    places = (MAIN_DATASET, "ml-100k")
-    return Job(name, f"{title}, fit and predict", (SURPRISE,), 10, datasets=places, allowance=0.005)
+def _surprise_job(name: str, title: str, **more: Any) -> Job:
+    more |= {"datasets": (MAIN_DATASET, "ml-100k"), "allowance": 0.005}
+    return Job(name, f"{title}, fit and predict", (SURPRISE,), 10, **more)
 
 
 _JOBS = (
@@ -95,7 +96,7 @@ _JOBS = (
     _surprise_job("svdpp", "SVD++"),
     _surprise_job("nmf", "NMF"),
     _surprise_job("slope-one", "Slope One"),
-    _surprise_job("co-clustering", "Co-clustering"),
+    _surprise_job("co-clustering", "Co-clustering", runs_per_repeat=4),
     _surprise_job("baseline-knn", "User k-NN on baseline residuals"),
     Job("top-10", "Top 10 unseen items for all users", (IMPLICIT,), 2, scoring.check_lists),
     Job(

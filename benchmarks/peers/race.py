@@ -85,7 +85,7 @@ def race(job: Job, split: Split, repeats: int) -> Row:
             side: workers.enter_context(closing(Contestant(python, side, job, path)))
             for side, python in pythons.items()
         }
-        for contestant in [*contestants.values()] * repeats:
+        for contestant in [*contestants.values()] * repeats * job.runs_per_repeat:
             if contestant.spent < ENOUGH_SECONDS:
                 contestant.run(split)
     seconds = {side: median(contestant.seconds) for side, contestant in contestants.items()}
