@@ -22,14 +22,14 @@ models:
     tune: {k: [15, 30, 60, 120], asymmetry: [0.5, 0.65, 0.8, 0.95]}
   SLIM:
     model: slim
-    tune: {regularization: [0.02, 0.05, 0.12, 0.3]}
+    tune: {regularization: [0.003, 0.008, 0.02, 0.05]}
   Graph filter:
     model: graph-filter
     flatness: 2
     tune: {alpha: [0.2, 0.5, 1.2, 3]}
   BPR:
     model: bpr
-    tune: {epochs: [25, 50, 100, 200]}
+    tune: {epochs: [50, 100, 200, 400]}
   Blend: {model: ensemble, members: [ease, ials]}
   # A model of ratings, with its lists damped as `recommend` serves them.
   Bayesian MF: {model: bayesian-mf, support_damping: 20}
