@@ -8,7 +8,8 @@ from pydantic import Field
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract import settings
 from recbench.contract.biases import Biases
-from recbench.core.arrays import Floats, Offsets, ratio
+from recbench.contract.recommender import Side
+from recbench.core.arrays import Floats, Offsets, Reals, ratio
 from recbench.data.ratings import Ratings
 from recbench.models.factors import FactorModel
 from recbench.models.settings import Epochs
@@ -96,6 +97,10 @@ class CoClustering(FactorModel):
         tallies = Tallies(newcomers, self.train.item_means, self.train.mean)
         tallies.count(self.item_clusters, self.settings.item_clusters)
         self._serve(newcomers, tallies.best_clusters(self.offsets))
+
+    def vectors(self, side: Side) -> Reals:
+        """None: all the members of a cluster would be equally near, so there is no `similar`."""
+        return super().vectors(side)[:, :0]
 
     def factor_name(self, factor: int) -> str:
         return f"cluster {factor + 1} of users"

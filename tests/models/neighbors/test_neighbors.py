@@ -58,3 +58,8 @@ def test_co_clustering_follows_its_formula_and_no_user_would_move():
     assert_allclose(all_scores(model), [row(*each) for each in enumerate(users)], atol=1e-5)
     errors = [[np.nansum((matrix[u] - row(u, c)) ** 2) for c in set(users)] for u in range(60)]
     assert np.mean(np.argmin(errors, axis=1) == users) > 0.9
+
+
+def test_co_clustering_does_not_pass_off_a_cluster_as_similar_items():
+    with pytest.raises(InputError, match="has no similar items"):
+        recbench.CoClustering().fit(DATA).similar_items(1)
