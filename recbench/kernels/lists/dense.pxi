@@ -12,14 +12,16 @@ cdef inline void multiply_block(const float* left, index size, const float* pane
     """The first `columns` of `height` rows x `vectors`, which registers can hold."""
     cdef lanes sums[DEPTH][4]
     cdef lanes spill[4]
+    cdef const lanes* right
     cdef index f, j, v
     for j in range(height):
         for v in range(vectors):
             sums[j][v] = ZEROS
     for f in range(size):
+        right = <const lanes*>(panel + f * PANEL)
         for j in range(height):
             for v in range(vectors):
-                sums[j][v] = sums[j][v] + left[j * size + f] * (<const lanes*>(panel + f * PANEL))[v]
+                sums[j][v] = sums[j][v] + left[j * size + f] * right[v]
     for j in range(height):
         if columns >= vectors * LANES:
             for v in range(vectors):
@@ -30,7 +32,8 @@ cdef inline void multiply_block(const float* left, index size, const float* pane
             memcpy(products + j * step, spill, columns * sizeof(float))
 
 
-def multiply_panels(const float[:, ::1] left, const float[:, :, ::1] panels, float[:, ::1] products):
+def multiply_panels(const float[:, ::1] left, const float[:, :, ::1] panels,
+                    float[:, ::1] products):
     """products = left x right, where `panels` has right's columns, `PANEL` at a time."""
     cdef int vectors = 4 if LANES == 16 else 2  # only AVX-512 has the registers for more
     cdef index n, row, start, size = left.shape[1]
