@@ -86,6 +86,8 @@ def unbroken(command, workdir, monkeypatch):
 
 @contextmanager
 def started(*words, **env):
+    # A shell's background job ignores SIGINT, and would hand that on. A handler is not handed on.
+    signal.signal(signal.SIGINT, signal.default_int_handler)
     process = subprocess.Popen(words, env=os.environ | env, stderr=subprocess.DEVNULL)
     try:
         yield process
