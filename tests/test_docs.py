@@ -58,7 +58,8 @@ def test_links(page):
         assert target.exists(), path
         if anchor:
             headings = re.findall(r"^#+ (.*)", text(target), re.MULTILINE)
-            assert anchor in [heading.lower().replace(" ", "-") for heading in headings]
+            bare = (re.sub(r"[^\w -]", "", heading.lower()) for heading in headings)
+            assert anchor in [heading.replace(" ", "-") for heading in bare]
 
 
 @pytest.mark.parametrize(
