@@ -41,7 +41,7 @@ verify: install ## Rerun every config from scratch, and compare with results/
 	$(BIN)/recbench diff results $$rerun
 
 test: .venv/with-test ## Run the tests
-	$(BIN)/python -m pytest
+	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 
 lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

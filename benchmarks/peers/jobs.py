@@ -117,6 +117,14 @@ _JOBS = (
         )
         for factors in (64, 256)
     ),
+    Job(
+        "ials-tuned",
+        f"iALS tuned in {sides.TRIALS} trials",
+        (IRSPACK,),
+        target=3,
+        score=scoring.list_ndcg,
+        datasets=(ANELLI,),
+    ),
     _list_job("rp3beta", "RP3beta", IRSPACK, SKRECSYS, too_slow={GOWALLA: IRSPACK}),
     _list_job(
         "cosine-knn",

@@ -10,7 +10,10 @@ from typing import Any, get_origin
 
 from pydantic import Field
 
+from recbench.config.tuning import Around, Space, Tuning, is_grid, open_range
+from recbench.core.dotted import value_at, with_values
 from recbench.core.errors import SettingError
+from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
 from recbench.models import registry
 from recbench.models.settings import described
@@ -70,41 +73,81 @@ class Entry:
     fixed: dict[str, Any]
     """`model`, and every setting that has one value, defaults included."""
     sweep: Grid
-    tune: Grid
+    tune: Space
+    tuning: dict[str, Any]
+    """The keys of the config's `tuning` that this model sets for itself."""
 
     @classmethod
     def parse(cls, written: Any) -> "Entry":
         if not isinstance(written := registry.long_form(written), Mapping):
             raise SettingError((), "should be settings that include `model`, as in {model: als}.")
         given = dict(written)
-        to_tune = given.pop("tune", None) or {}
-        if not isinstance(to_tune, Mapping):
-            raise SettingError(("tune",), "should give each setting a list, as in {k: [10, 40]}.")
-        model = registry.described_class(given)
+        to_tune, model = given.pop("tune", None) or {}, registry.described_class(given)
+        tuning = {} if "tuning" in model.Settings.model_fields else _own_tuning(given)
         sweep = {k: values for k, v in given.items() if (values := _swept(model, k, v))}
-        tune = _tuned(to_tune, given)
-        require_few(math.prod(map(len, [*sweep.values(), *tune.values()])))
-        first = given | {name: values[0] for name, values in (sweep | tune).items()}
+        first = given | {name: values[0] for name, values in sweep.items()}
+        space = _tuned(_own_space(first) if to_tune == "auto" else to_tune, given)
+        grid = _corners(space)
+        require_few(math.prod(map(len, (sweep | grid if is_grid(space) else sweep).values())))
         try:
+            first = _with_first(first, grid)
             full = registry.build(first).description
-            fixed = {key: full[key] for key in full if key not in sweep and key not in tune}
-            return cls(fixed, _checked(first, sweep), _checked(first, tune))
+            fixed = {key: full[key] for key in full if key not in sweep and key not in space}
+            _check_defaults(full, space)
+            lists = {k: v for k, v in _checked(first, grid).items() if isinstance(space[k], list)}
+            return cls(fixed, _checked(first, sweep), space | lists, tuning)
         except SettingError as error:
-            raise (error.within("tune") if error.key and error.key[0] in tune else error) from None
+            raise (error.within("tune") if error.key and error.key[0] in space else error) from None
 
-    @property
-    def size(self) -> int:
-        """How many trials it has on each split."""
-        candidates = math.prod(map(len, self.tune.values())) if self.tune else 0
-        return math.prod(map(len, self.sweep.values())) * (1 + candidates)
+    def size(self, trials: int = 0) -> int:
+        """How many trials it has on each split, if a search has `trials` unless it says."""
+        candidates = self.tuning.get("trials", trials)
+        if is_grid(self.tune):
+            candidates = math.prod(map(len, _corners(self.tune).values())) if self.tune else 0
+        return int(math.prod(map(len, self.sweep.values())) * (1 + candidates))
 
     def models(self) -> list[Served]:
-        """A model for every combination of the swept and tuned settings."""
-        return [registry.build(self.fixed | c) for c in combinations(self.sweep | self.tune)]
+        """A model for each combination of a sweep and a grid, and for each choice of a search."""
+        grid = _corners(self.tune)
+        if is_grid(self.tune):
+            tuned = combinations(grid)
+        else:
+            first = {name: values[0] for name, values in grid.items()}
+            tuned = [first, *(first | {name: v} for name in grid for v in grid[name][1:])]
+        settings = product(combinations(self.sweep), tuned)
+        return [registry.build(with_values(self.fixed, swept | each)) for swept, each in settings]
 
     def written(self) -> dict[str, Any]:
         """As a config gives it, with every default filled in."""
-        return self.fixed | self.sweep | ({"tune": self.tune} if self.tune else {})
+        tune = {k: v if isinstance(v, list) else v.model_dump() for k, v in self.tune.items()}
+        choosing = {"tune": tune, "tuning": self.tuning}
+        return self.fixed | self.sweep | {key: value for key, value in choosing.items() if value}
+
+
+def _own_tuning(given: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return Tuning.parse(given.pop("tuning", None) or {}).model_dump(exclude_unset=True)
+    except SettingError as error:
+        raise error.within("tuning") from None
+
+
+def _own_space(given: Mapping[str, Any]) -> dict[str, Any]:
+    """The model's search space, without the settings that the user has given."""
+    if (space := registry.build(given).search_space) is None:
+        raise SettingError(
+            ("tune",),
+            f"{given['model']} has no `search_space` for auto. Give it one, or say what to try, "
+            "as in {rate: {low: 0.001, high: 0.1, log: true}}.",
+        )
+    return {name: choices for name, choices in space.items() if not _is_given(name, given)}
+
+
+def _is_given(name: str, given: Mapping[str, Any]) -> bool:
+    try:
+        value_at(given, name)
+    except LookupError:
+        return False
+    return True
 
 
 def _swept(model: type[Served], name: str, value: Any) -> list[Any] | None:
@@ -117,23 +160,46 @@ def _swept(model: type[Served], name: str, value: Any) -> list[Any] | None:
         raise error.within(name) from None
 
 
-def _tuned(to_tune: Mapping[str, Any], given: Mapping[str, Any]) -> Grid:
-    grid = {}
+def _tuned(to_tune: Any, given: Mapping[str, Any]) -> Space:
+    if not isinstance(to_tune, Mapping):
+        advice = "should be auto, or give each setting a list or a range, as in {k: [10, 40]}."
+        raise SettingError(("tune",), advice)
+    space: Space = {}
     for name, value in to_tune.items():
         try:
-            if name in given:
+            if _is_given(str(name), given):
                 raise SettingError((), "it is both set and tuned. Keep one.")
-            grid[name] = several_values(value) or [value]
+            space[str(name)] = open_range(value) or several_values(value) or [value]
         except SettingError as error:
             raise error.within("tune", name) from None
-    return grid
+    return space
+
+
+def _corners(space: Space) -> Grid:
+    """The values that are known without data: those of lists, and the ends of intervals."""
+    return {
+        name: choices if isinstance(choices, list) else [choices.low, choices.high]
+        for name, choices in space.items()
+        if not isinstance(choices, Around)
+    }
+
+
+def _with_first(given: dict[str, Any], grid: Grid) -> dict[str, Any]:
+    """With the first value of each setting in the grid, those of nested models included."""
+    plain = {name: values[0] for name, values in grid.items() if "." not in name}
+    settings = registry.build(given | plain).description
+    for name in grid.keys() - plain:
+        if not _is_given(name, settings):
+            raise SettingError((name,), "no nested model has this setting.")
+    return with_values(settings, {name: values[0] for name, values in grid.items()})
 
 
 def _checked(first: dict[str, Any], grid: Grid) -> Grid:
     """The grid with its values as the model reads them. Nested models keep their short form."""
     checked = {}
     for name, written in grid.items():
-        read = [registry.build(first | {name: value}).description[name] for value in written]
+        built = (registry.build(with_values(first, {name: value})) for value in written)
+        read = [value_at(model.description, name) for model in built]
         if len(set(map(repr, read))) < len(read):
             raise SettingError((name,), "the list repeats a value.")
         if name in COLUMN_NAMES:
@@ -141,3 +207,9 @@ def _checked(first: dict[str, Any], grid: Grid) -> Grid:
         nested = isinstance(read[0], dict | list)
         checked[name] = json.loads(json.dumps(written, default=described)) if nested else read
     return checked
+
+
+def _check_defaults(settings: Mapping[str, Any], space: Space) -> None:
+    for name in (name for name, choices in space.items() if isinstance(choices, Around)):
+        if not _is_given(name, settings):
+            raise SettingError((name,), f"unknown key. {suggestion(name, settings)}")

@@ -38,10 +38,12 @@ def _model(name: str) -> Json:
         key: {"description": field.pop("description", ""), "anyOf": _one_or_more(_nestable(field))}
         for key, field in fields.items()
     }
-    tune = {"type": "object", "propertyNames": {"enum": list(settings)}}
+    names = {"anyOf": [{"enum": list(settings)}, {"pattern": r"\."}]}
+    tune = {"anyOf": [{"const": "auto"}, {"type": "object", "propertyNames": names}]}
+    choosing = {"tune": tune, "tuning": {"$ref": "#/$defs/Tuning"}}
     return {
         "type": "object",
-        "properties": {"model": {"const": name}, **settings, "tune": tune},
+        "properties": {"model": {"const": name}, **choosing, **settings},
         "required": ["model"],
         "additionalProperties": False,
     }

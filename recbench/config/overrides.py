@@ -64,7 +64,7 @@ def _keys(values: dict[str, Any], dotted: str, value: Any) -> list[Key]:
 def _settings_of(entry: Any) -> list[str]:
     description = registry.long_form(entry)
     name = description.get("model") if isinstance(description, dict) else entry
-    return list(registry.model_class(name).Settings.model_fields)
+    return [*registry.model_class(name).Settings.model_fields, "tune", "tuning"]
 
 
 def _put(values: dict[Any, Any], key: Key, value: Any) -> None:

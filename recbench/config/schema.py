@@ -6,7 +6,6 @@ from functools import cached_property
 from typing import Annotated, Any, Self
 
 from pydantic import (
-    AfterValidator,
     BeforeValidator,
     ConfigDict,
     Field,
@@ -19,40 +18,24 @@ from pydantic import (
 )
 
 from recbench.config.entries import Entry, require_few, several_values
+from recbench.config.tuning import MetricName, Tuning
 from recbench.contract.rating_predictor import predicts_ratings
 from recbench.core.errors import SettingError
 from recbench.core.phrases import suggestion
 from recbench.core.settings import Schema
 from recbench.data.spec import DatasetSpec
-from recbench.evaluation.metrics import METRICS, Metric, known_metric
-from recbench.evaluation.splits import Fraction, KFold, Split, parse_split
+from recbench.evaluation.metrics import METRICS, Metric
+from recbench.evaluation.splits import KFold, Split, parse_split
 
 TIMES = ("fit_seconds", "predict_seconds")
 _FILE_NAME = re.compile(r"\w[\w .+-]{0,99}")
 
-MetricName = Annotated[str, AfterValidator(known_metric)]
 OneOrMore = BeforeValidator(lambda value: several_values(value) or [value])
 ModelEntry = Annotated[
     Entry,
     PlainValidator(Entry.parse, json_schema_input_type=dict[str, Any]),
     PlainSerializer(Entry.written),
 ]
-
-
-class Tuning(Schema):
-    metric: MetricName | None = Field(
-        default=None, description="What `tune` optimizes; unset, the first of `metrics` that can"
-    )
-    validation: Fraction = Field(default=0.1, description="Share of the training set to choose on")
-
-    @field_validator("metric")
-    @classmethod
-    def _measures_quality(cls, name: str | None) -> str | None:
-        if name and METRICS[name].descriptive:
-            raise ValueError(
-                f"{name} does not say which model is better. Try rmse or catalog_ndcg."
-            )
-        return name
 
 
 class Figure(Schema):
@@ -120,7 +103,7 @@ class Config(Schema):
             if not str(label).strip() or not str(label).isprintable():
                 raise SettingError((label,), "a label should be one line of text.")
             entries |= parse({str(label): entry})
-            require_few(sum(entry.size for entry in entries.values()), label)
+            require_few(sum(entry.size() for entry in entries.values()), label)
         return entries
 
     @field_validator("figures")
@@ -135,7 +118,8 @@ class Config(Schema):
 
     @model_validator(mode="after")
     def _parts_agree(self) -> Self:
-        require_few(self.split.count * sum(entry.size for entry in self.models.values()), "split")
+        sizes = (entry.size(self.tuning.trials) for entry in self.models.values())
+        require_few(self.split.count * sum(sizes), "split")
         for name, figure in (self.figures or {}).items():
             self._check_figure(name, figure)
         return self
@@ -158,10 +142,13 @@ class Config(Schema):
             names.append("unaided_coverage")
         return [METRICS[name] for name in dict.fromkeys(names)]
 
+    def tuning_of(self, entry: Entry) -> Tuning:
+        return self.tuning.model_copy(update=entry.tuning)
+
     def tuning_metric(self, entry: Entry) -> Metric:
         """Unless it is set, the first metric that applies to the model and says which is better."""
-        if self.tuning.metric:
-            return METRICS[self.tuning.metric]
+        if name := self.tuning_of(entry).metric:
+            return METRICS[name]
         has_error = all(map(predicts_ratings, entry.models()))
         metrics = (METRICS[name] for name in [*self.metrics, "rmse", "catalog_ndcg"])
         return next(m for m in metrics if not m.descriptive and (has_error or m.kind != "error"))

@@ -1,7 +1,7 @@
 """The contract of every model: learn from interactions, and score items for users."""
 
 import inspect
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -98,6 +98,21 @@ class Recommender(Generic[Data]):
     def nests(self) -> str | None:
         """The setting whose smaller values (steps) come free with a fit at a larger one."""
         return None
+
+    @property
+    def search_space(self) -> Mapping[str, Any] | None:
+        """What `tune: auto` tries, written as `tune` is in a config."""
+        return None
+
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        """The values that settings take for `self.train` if they are unset."""
+        return {}
+
+    def _setting(self, name: str) -> Any:
+        """The user's value, even if that is 0, or else the one that suits the data."""
+        given = getattr(self.settings, name)
+        return self.suited_settings[name] if given is None else given
 
     @property
     def needs(self) -> frozenset[Column]:

@@ -2,7 +2,7 @@
 
 import copy
 import zlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
 from typing import Any, TypeVar
@@ -39,6 +39,11 @@ def folded_in(model: Fitted, history: Interactions) -> Fitted:
     with serial_blas:
         folded.adopt(history)
     return folded
+
+
+def suited_settings(unfitted: Recommender, train: Interactions) -> Mapping[str, float]:
+    unfitted.train = unfitted.served_history = train
+    return unfitted.suited_settings
 
 
 def learned(model: Recommender) -> dict[str, Any]:

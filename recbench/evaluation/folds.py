@@ -24,7 +24,8 @@ class FoldKey(NamedTuple):
     """Names a split's own fold, or the validation fold inside its training set."""
 
     split: int
-    validation: bool = False
+    validation: float = 0
+    """The share of the training set that it holds out."""
 
 
 @dataclass(frozen=True)
@@ -55,18 +56,17 @@ class Folds:
         data: Interactions,
         split: Split,
         seed: int,
-        validation: float,
         given: Mask | None = None,
     ) -> None:
         self.data = without_unrated_items(data)
-        self.split, self.seed, self.validation = split, seed, validation
+        self.split, self.seed = split, seed
         self._given = given
         self._packed_masks: dict[FoldKey, Any] = {}
         self._latest: dict[FoldKey, Fold] = {}
         self._lock = threading.Lock()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Folds, (self.data, self.split, self.seed, self.validation, self._given)
+        return Folds, (self.data, self.split, self.seed, self._given)
 
     def shared(self, key: FoldKey) -> Fold:
         """`divide` for fits. They come in order of fold, so only the latest is kept."""
@@ -93,8 +93,9 @@ class Folds:
         if key not in self._packed_masks:
             mask = self._draw(key)
             if mask.all() or not mask.any():
+                part = "the validation part of " if key.validation else ""
                 raise InputError(
-                    f"{'the validation part of ' * key.validation}split {key.split} leaves no "
+                    f"{part}split {key.split} leaves no "
                     f"{'training' if mask.any() else 'test'} {self.data.noun}s. "
                     "Change its settings."
                 )
@@ -116,7 +117,7 @@ class Folds:
         return digest(self.data)
 
     def _split_of(self, key: FoldKey) -> Split:
-        return self.split.inner(self.validation) if key.validation else self.split
+        return self.split.inner(key.validation) if key.validation else self.split
 
     def _parts(self, key: FoldKey) -> Fold:
         whole, is_test, split = self._whole(key), self.is_test(key), self._split_of(key)

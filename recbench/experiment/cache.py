@@ -60,6 +60,7 @@ class Cache:
         """None if the fit's code is unknown, so that it must not be cached."""
         if (code := self._code(own_models(fit.settings))) is None:
             return None
-        # A goal changes how answers are scored, and not the answers.
-        described = json.dumps([self._identity(fit.fold), astuple(replace(fit, goal=None)), code])
+        # Unless it may end the fit, a goal changes how answers are scored, and not the answers.
+        work = fit if fit.bars else replace(fit, goal=None)
+        described = json.dumps([self._identity(fit.fold), astuple(work), code])
         return hashlib.sha256(described.encode()).hexdigest()

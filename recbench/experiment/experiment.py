@@ -1,5 +1,6 @@
 """A config that has been checked against its data, and is ready to run."""
 
+from itertools import product, starmap
 from pathlib import Path
 
 from recbench.config.source import ConfigSource
@@ -15,7 +16,7 @@ from recbench.evaluation.folds import FoldKey, Folds
 from recbench.evaluation.splits import File
 from recbench.experiment.fitting import memory
 from recbench.experiment.plan import Plan, variants_in
-from recbench.experiment.search import Study
+from recbench.experiment.study import Study
 from recbench.experiment.suitability import check_suits, threshold_for
 
 
@@ -51,7 +52,7 @@ class Experiment:
         self.source, self.config = source, source.config
         config = source.config
         self.data, given = self._load(datasets)
-        self.folds = Folds(self.data, config.split, config.seed, config.tuning.validation, given)
+        self.folds = Folds(self.data, config.split, config.seed, given)
         with source.located():
             self.threshold = threshold_for(config, self.data)
             check_suits(config, self.data)
@@ -61,7 +62,7 @@ class Experiment:
     def studies(self) -> list[Study]:
         """A new study for each variant on each split."""
         splits = range(self.config.split.count)
-        return [Study(variant, split) for variant in self.variants for split in splits]
+        return [Study(variant, split, self.folds) for variant in self.variants for split in splits]
 
     def _load(self, datasets: Datasets) -> tuple[Interactions, Mask | None]:
         spec, split, folder_of = self.config.dataset, self.config.split, self.source.folder_of
@@ -76,9 +77,13 @@ class Experiment:
         splits = range(self.config.split.count)
         with self.source.located("split"):
             parallel_map(self.folds.is_test, map(FoldKey, splits))
-            if any(variant.tune for variant in self.variants):
-                parallel_map(self.folds.is_test, (FoldKey(n, validation=True) for n in splits))
-        trials = (trial for study in self.studies() if study.split == 0 for trial in study.ask())
+            shares = {variant.tuning.validation for variant in self.variants if variant.tune}
+            parallel_map(self.folds.is_test, starmap(FoldKey, product(splits, shares)))
+        trials = []
+        for variant in self.variants:
+            with self.source.located("models", variant.label):
+                trials += Study(variant, 0, self.folds).ask()
+        self.folds.release()
         for fit, (trial, *_) in Plan.of(self.config, self.threshold, trials).fits.items():
             with self.source.located("models", trial.variant.label):
                 fit.model().check(self.data)

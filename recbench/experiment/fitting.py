@@ -22,6 +22,9 @@ from recbench.experiment.plan import Fit, Goal
 from recbench.models.plugins import blame
 from recbench.serving.served import Served
 
+PATIENCE = 2
+"""A candidate stops after so many steps that are no better than its best."""
+
 
 def attempt(fit: Fit, folds: Folds) -> Outcome | Failure:
     """Do the fit. Whatever goes wrong in it must not stop the others."""
@@ -44,16 +47,36 @@ def memory(fit: Fit, folds: Folds) -> int:
 
 
 def _perform(fit: Fit, folds: Folds) -> Outcome:
-    fold, pauses = folds.shared(fit.fold), []
-    seconds, resumed = 0.0, time.perf_counter()
-    for model, steps in _train(fit, fold.train, folds.seed):
-        seconds += time.perf_counter() - resumed
-        pauses.append(_answer(model, steps, fit, fold, seconds))
-        resumed = time.perf_counter()
+    fold, pauses = folds.shared(fit.fold), list[Outcome]()
+    try:
+        for pause in _pauses(fit, fold, folds.seed):
+            pauses.append(validated(pause, fold, fit.goal) if fit.goal else pause)
+            if fit.bars and _is_hopeless(fit, pauses):
+                break
+    except FitError:
+        if not (fit.bars and pauses):  # a candidate that diverges keeps its earlier epochs
+            raise
     arrays = [name for name, value in vars(pauses[-1]).items() if isinstance(value, np.ndarray)]
     joined: dict[str, Any] = {n: np.concatenate([getattr(p, n) for p in pauses]) for n in arrays}
-    outcome = replace(pauses[-1], **joined)
-    return validated(outcome, fold, fit.goal) if fit.goal else outcome
+    return replace(pauses[-1], **joined)
+
+
+def _pauses(fit: Fit, fold: Fold, seed: int) -> Iterator[Outcome]:
+    seconds, resumed = 0.0, time.perf_counter()
+    for model, steps in _train(fit, fold.train, seed):
+        seconds += time.perf_counter() - resumed
+        yield _answer(model, steps, fit, fold, seconds)
+        resumed = time.perf_counter()
+
+
+def _is_hopeless(fit: Fit, pauses: list[Outcome]) -> bool:
+    """Early stopping, and pruning."""
+    assert fit.goal
+    scores = np.concatenate([pause.validation_scores for pause in pauses])
+    losses = np.array(list(map(METRICS[fit.goal.metric].loss, scores)))
+    return bool(
+        len(losses) - losses.argmin() > PATIENCE or losses.min() > fit.bars[len(losses) - 1]
+    )
 
 
 def _train(fit: Fit, train: Interactions, seed: int) -> Iterator[tuple[Served, Steps]]:

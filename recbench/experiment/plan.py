@@ -7,10 +7,12 @@ from dataclasses import dataclass, field
 from functools import cached_property
 from typing import Any, NamedTuple
 
-from recbench.config.entries import Grid, combinations
+from recbench.config.entries import combinations
 from recbench.config.schema import Config
+from recbench.config.tuning import Space, Tuning
 from recbench.contract.recommender import nesting_setting
 from recbench.contract.training import factor_log
+from recbench.core.dotted import with_values
 from recbench.evaluation.folds import FoldKey
 from recbench.evaluation.metrics import Metric
 from recbench.models import registry
@@ -24,13 +26,17 @@ class Variant:
     label: str
     fixed: dict[str, Any]
     swept: dict[str, Any]
-    tune: Grid
+    tune: Space
+    tuning: Tuning
     metric: Metric
     """What tuning optimizes."""
 
     @property
     def columns(self) -> dict[str, Any]:
         return {"label": self.label, "model": self.fixed["model"], **self.swept}
+
+    def model(self, tuned: Mapping[str, Any]) -> Served:
+        return registry.build(with_values(self.fixed | self.swept, tuned))
 
 
 @dataclass(frozen=True, eq=False)
@@ -40,9 +46,11 @@ class Trial:
     variant: Variant
     fold: FoldKey
     tuned: dict[str, Any] = field(default_factory=dict)
+    bar: float | None = None
+    """In a search, the loss that a fit must have reached by this trial's epoch, to go on."""
 
     def model(self) -> Served:
-        return registry.build(self.variant.fixed | self.variant.swept | self.tuned)
+        return self.variant.model(self.tuned)
 
 
 class Goal(NamedTuple):
@@ -67,6 +75,8 @@ class Fit:
     """0 if the catalog is not to be ranked."""
     goal: Goal | None
     """On a validation fold, what each step's answers are scored by."""
+    bars: tuple[float, ...] = ()
+    """With a bar for each step, the fit ends once it misses one or has ceased to improve."""
 
     def model(self) -> Served:
         return registry.build(json.loads(self.settings))
@@ -102,7 +112,9 @@ class Plan:
             largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
             goal = Goal(metric.name, config.top_n[0], threshold) if fold.validation else None
             predicts, length = _answers_needed(config, [metric] if goal else config.measured)
-            fit = Fit(_json(largest), steps, fold, predicts, length, goal)
+            bar_at = {step: t.bar for t, step in step_of.items() if t.bar is not None}
+            bars = tuple(bar_at.values()) if nests == "epochs" else ()
+            fit = Fit(_json(largest), steps, fold, predicts, length, goal, bars)
             positions = {step: position for position, step in enumerate(steps)}
             slots |= {trial: Slot(fit, positions[step]) for trial, step in step_of.items()}
         return cls(slots)
@@ -111,14 +123,14 @@ class Plan:
     def fits(self) -> Mapping[Fit, list[Trial]]:
         """Each fit with its trials, in order of fold so that few are in memory at once."""
         fits = defaultdict(list)
-        for trial in sorted(self.slots, key=lambda t: (t.fold.split, not t.fold.validation)):
+        for trial in sorted(self.slots, key=lambda t: (t.fold.split, -t.fold.validation)):
             fits[self.slots[trial].fit].append(trial)
         return dict(fits)
 
 
 def variants_in(config: Config) -> list[Variant]:
     return [
-        Variant(label, entry.fixed, swept, entry.tune, metric)
+        Variant(label, entry.fixed, swept, entry.tune, config.tuning_of(entry), metric)
         for label, entry in config.models.items()
         for metric in [config.tuning_metric(entry)]
         for swept in combinations(entry.sweep)

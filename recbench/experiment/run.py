@@ -60,8 +60,15 @@ class Run:
             "split": fit.fold.split,
             "stage": "validation" if fit.fold.validation else "test",
             "settings": " ".join(f"{name}={_abridged(list(v))}" for name, v in values.items()),
-            "status": self.statuses.get(fit, "to do"),
+            "status": "discarded" if self._is_discarded(fit) else self.statuses.get(fit, "to do"),
         }
+
+    def _is_discarded(self, fit: Fit) -> bool:
+        """A search may well draw settings that diverge. It has failed only if all of them do."""
+        trial = self.plan.fits[fit][0]
+        if fit not in self.errors or trial.bar is None:
+            return False
+        return any(won.variant is trial.variant and won.fold == trial.fold for won in self.winners)
 
 
 def _abridged(values: list[str]) -> str:

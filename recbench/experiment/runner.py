@@ -1,6 +1,8 @@
 """Running an experiment in rounds: ask each study for trials, fit them, and tell it the scores."""
 
 from collections.abc import Iterable, Iterator
+from itertools import count
+from math import inf
 from types import MappingProxyType
 
 from recbench.core.progress import listener
@@ -12,6 +14,7 @@ from recbench.experiment.fitting import memory, validated
 from recbench.experiment.outcome import Failure, Outcome, Shelf
 from recbench.experiment.plan import Fit, Plan, Slot, Trial
 from recbench.experiment.run import Run, Status
+from recbench.experiment.study import Study
 
 
 def preview(experiment: Experiment, cache: Cache) -> list[Row]:
@@ -34,20 +37,27 @@ class Runner:
         self._errors: dict[Fit, str] = {}
 
     def run(self) -> Run:
-        studies = going = self._experiment.studies()
+        # In order of split, since a study may look at its fold, and only the latest is kept.
+        studies = self._experiment.studies()
+        going = sorted(studies, key=lambda study: study.split)
         slots: dict[Trial, Slot] = {}
         scores: dict[Trial, float] = {}
-        while going:
-            asked = {study: study.ask() for study in going}
-            plan = self._carry_out(trial for trials in asked.values() for trial in trials)
-            slots |= plan.slots
-            scores |= dict(self._validation_scores(plan))
+        for number in count(1):
+            asked = {study: study.ask(_leading_loss(study, studies)) for study in going}
+            plan = self._carry_out((t for trials in asked.values() for t in trials), number)
+            found = dict(self._validation_scores(plan))
             going = [study for study, trials in asked.items() if self._have_scores(trials, plan)]
-            for study in going:
-                study.tell(asked[study], scores)
+            asked |= {study: study.tell(found) for study in going}
+            kept = [trial for trials in asked.values() for trial in trials]
+            slots |= {trial: plan.slots[trial] for trial in kept}
+            scores |= {trial: found[trial] for trial in kept if trial in found}
+            if not going:
+                break
+        places = {variant: place for place, variant in enumerate(self._experiment.variants)}
+        in_order = sorted(slots, key=lambda trial: (places[trial.variant], trial.fold.split))
         return Run(
             self._experiment,
-            Plan(MappingProxyType(slots)),
+            Plan(MappingProxyType({trial: slots[trial] for trial in in_order})),
             statuses=MappingProxyType(self._statuses),
             errors=MappingProxyType(self._errors),
             outcome=self._shelf.get,
@@ -60,28 +70,34 @@ class Runner:
         ended = (t.fold.validation and plan.slots[t].fit in self._statuses for t in trials)
         return bool(trials) and all(ended)
 
-    def _carry_out(self, trials: Iterable[Trial]) -> Plan:
+    def _carry_out(self, trials: Iterable[Trial], round_number: int) -> Plan:
         """Fit the trials. A late epoch that diverges must not take the earlier ones with it."""
         plan = Plan.of(self._config, self._experiment.threshold, trials)
-        self._execute(plan)
+        self._execute(plan, round_number)
         failed = [fit for fit in plan.fits if fit in self._errors and len(fit.steps) > 1]
-        again = (t for fit in failed if fit.model().nests == "epochs" for t in plan.fits[fit])
+        by_epoch = (fit for fit in failed if fit.model().nests == "epochs" and not fit.bars)
+        again = (trial for fit in by_epoch for trial in plan.fits[fit])
         apart = Plan.of(self._config, self._experiment.threshold, again, share=False)
-        self._execute(apart)
+        self._execute(apart, round_number)
         return Plan({**plan.slots, **apart.slots})
 
-    def _execute(self, plan: Plan) -> None:
+    def _execute(self, plan: Plan, round_number: int) -> None:
         missing = [fit for fit in plan.fits if fit not in self._statuses and not self._reuse(fit)]
         if not missing or self._executor is None:
             return
         hear = listener.get()
-        doing = "tuning" if any(fit.fold.validation for fit in missing) else "fitting"
+        doing = (
+            f"tuning, round {round_number}"
+            if any(fit.fold.validation for fit in missing)
+            else "fitting"
+        )
         with hear.task(f"{self._experiment.source.stem}: {doing}", len(missing), "fit") as advance:
 
             def finish(fit: Fit, result: Outcome | Failure) -> None:
                 if isinstance(result, Failure):
                     self._statuses[fit], self._errors[fit] = "failed", result.message
-                    hear.say(f"A fit of {plan.fits[fit][0].variant.label} failed. Going on.")
+                    if plan.fits[fit][0].bar is None:
+                        hear.say(f"A fit of {plan.fits[fit][0].variant.label} failed. Going on.")
                 else:
                     self._cache.put(fit, result)
                     self._shelf.add(fit, result)
@@ -104,4 +120,13 @@ class Runner:
         for fit, trials in plan.fits.items():
             worked = fit.goal and self._statuses.get(fit) in ("done", "cached")
             if worked and (scores := self._shelf.get(fit).validation_scores) is not None:
-                yield from ((trial, float(scores[plan.slots[trial].step])) for trial in trials)
+                steps = {trial: plan.slots[trial].step for trial in trials}
+                yield from ((t, float(scores[n])) for t, n in steps.items() if n < len(scores))
+
+
+def _leading_loss(study: Study, studies: Iterable[Study]) -> float:
+    """The least validation loss so far, among the studies whose losses compare with its own."""
+    if study.variant.tuning.margin is None:
+        return inf
+    task = study.fold, study.variant.metric
+    return min(other.best_loss for other in studies if (other.fold, other.variant.metric) == task)

@@ -1,16 +1,19 @@
-"""Choosing settings on validation data, by a search that is asked and told."""
+"""Searches, which are asked for settings to try and then told how those did."""
 
-from collections.abc import Mapping, Sequence
-from math import nan
+import warnings
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any, Protocol
 
-from recbench.config.entries import Grid, combinations
-from recbench.evaluation.folds import FoldKey
-from recbench.experiment.plan import Trial, Variant
+from recbench.config.entries import combinations
+from recbench.config.tuning import Tuning
+from recbench.experiment.axes import Axis, Tuned
+
+RANDOM_TRIALS = 5
 
 
 class Search(Protocol):
-    def ask(self) -> list[dict[str, Any]]:
+    def ask(self) -> list[Tuned]:
         """The settings to try next, side by side. An empty list ends the search."""
 
     def tell(self, losses: Sequence[float]) -> None:
@@ -20,39 +23,62 @@ class Search(Protocol):
 class GridSearch:
     """Tries every combination, all at once."""
 
-    def __init__(self, grid: Grid) -> None:
+    def __init__(self, grid: dict[str, Any]) -> None:
         self._untried = combinations(grid)
 
-    def ask(self) -> list[dict[str, Any]]:
+    def ask(self) -> list[Tuned]:
         return self._untried
 
     def tell(self, losses: Sequence[float]) -> None:
         self._untried = []
 
 
-class Study:
-    """One variant on one split: any search on its validation fold, then one trial on its test."""
+class TPESearch:
+    """The model's defaults, then a few random candidates, then those that Optuna's TPE favors."""
 
-    def __init__(self, variant: Variant, split: int) -> None:
-        self.variant, self.split, self._metric = variant, split, variant.metric
-        self._search: Search = GridSearch(variant.tune)
-        self._scores: dict[Trial, float] = {}
-        """The validation score of each candidate whose fit worked."""
-        self.winner: Trial | None = None
+    def __init__(self, axes: Sequence[Axis], tuning: Tuning, seed: int) -> None:
+        self._axes, self._at_once, self._left = axes, tuning.at_once, tuning.trials
+        self._asked: list[Any] = []
+        with _quiet_optuna() as optuna:
+            sampler = optuna.samplers.TPESampler(
+                seed=seed, n_startup_trials=RANDOM_TRIALS, multivariate=True, constant_liar=True
+            )
+            self._study = optuna.create_study(sampler=sampler)
+            self._study.enqueue_trial({axis.name: axis.usual_place() for axis in axes})
 
-    def ask(self) -> list[Trial]:
-        """The next candidates, or else the test trial. Nothing if every candidate failed."""
-        test, validation = FoldKey(self.split), FoldKey(self.split, validation=True)
-        if not self.variant.tune:
-            return [Trial(self.variant, test)]
-        if candidates := self._search.ask():
-            return [Trial(self.variant, validation, tuned) for tuned in candidates]
-        if not self._scores:
-            return []
-        self.winner = min(self._scores, key=lambda trial: self._metric.loss(self._scores[trial]))
-        return [Trial(self.variant, test, self.winner.tuned)]
+    def ask(self) -> list[Tuned]:
+        count = min(self._at_once if self._asked else 1, self._left)
+        self._left -= count
+        with _quiet_optuna():
+            self._asked = [self._study.ask() for _ in range(count)]
+            return list(map(self._candidate, self._asked))
 
-    def tell(self, candidates: Sequence[Trial], scores: Mapping[Trial, float]) -> None:
-        """Take the scores of the candidates that were last asked for. A failed one has none."""
-        self._scores |= {trial: scores[trial] for trial in candidates if trial in scores}
-        self._search.tell([self._metric.loss(scores.get(trial, nan)) for trial in candidates])
+    def tell(self, losses: Sequence[float]) -> None:
+        for trial, loss in zip(self._asked, losses, strict=True):
+            self._study.tell(trial, loss)
+
+    def _candidate(self, trial: Any) -> Tuned:
+        tuned: Tuned = {}
+        for axis in self._axes:
+            if not isinstance(axis.choices, list):
+                place = trial.suggest_float(axis.name, 0, 1)
+            elif axis.is_ordered:
+                place = trial.suggest_int(axis.name, 0, len(axis.choices) - 1)
+            else:
+                place = trial.suggest_categorical(axis.name, range(len(axis.choices)))
+            tuned[axis.name] = axis.value_at(place, tuned)
+        return tuned
+
+
+@contextmanager
+def _quiet_optuna() -> Iterator[Any]:
+    import optuna  # slow to import
+
+    before = optuna.logging.get_verbosity()
+    optuna.logging.set_verbosity(optuna.logging.ERROR)
+    try:
+        with warnings.catch_warnings():
+            warnings.simplefilter("ignore", optuna.exceptions.ExperimentalWarning)
+            yield optuna
+    finally:
+        optuna.logging.set_verbosity(before)

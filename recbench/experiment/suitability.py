@@ -37,6 +37,9 @@ def check_suits(config: Config, data: Interactions) -> None:
             _check_needs_no_ratings(("metrics",), name, data)
         if config.tuning.metric:
             _check_needs_no_ratings(("tuning", "metric"), config.tuning.metric, data)
+        for label, entry in config.models.items():
+            if own := entry.tuning.get("metric"):
+                _check_needs_no_ratings(("models", label, "tuning", "metric"), own, data)
     for label, entry in config.models.items():
         _check_rankers(label, entry, config)
 

@@ -68,6 +68,18 @@ class Ensemble(Model):
     settings: Settings
 
     @property
+    def search_space(self) -> Mapping[str, Any]:
+        """Each member's own, but for steps, which a member cannot share; and the weights."""
+        count = len(self._described)
+        leaning = [[1 + (n == heavy) for n in range(count)] for heavy in range(count)]
+        return {
+            f"members.{place}.{name}": choices
+            for place, member in enumerate(self._described)
+            for name, choices in (member.search_space or {}).items()
+            if name != member.nests
+        } | ({"weights": [[], *leaning]} if count > 1 else {})
+
+    @property
     def ranks_only(self) -> bool:
         return not all(map(predicts_ratings, self._described))
 

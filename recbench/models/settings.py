@@ -1,5 +1,7 @@
 """The kinds of setting that several models share."""
 
+from collections.abc import Mapping
+from types import MappingProxyType
 from typing import Annotated, Any
 
 from pydantic import BeforeValidator, Field
@@ -48,3 +50,16 @@ Start = Annotated[
 def given_or(value: float | None, default: float) -> float:
     """The user's value, even if that is 0, or else the default that the data suggests."""
     return default if value is None else value
+
+
+def space(**choices: Any) -> Mapping[str, Any]:
+    """A `search_space` that no instance can change."""
+    return MappingProxyType(choices)
+
+
+def within(factor: float) -> dict[str, float]:
+    return {"within": factor}
+
+
+def between(low: float, high: float) -> dict[str, float]:
+    return {"low": low, "high": high}

@@ -4,6 +4,7 @@ from base64 import b64encode
 from collections import Counter, defaultdict
 from collections.abc import Mapping
 from pathlib import Path
+from typing import Any
 
 import msgspec
 import yaml
@@ -106,11 +107,19 @@ def _chosen(results: Results) -> Sheet:
             name,
             setting,
             ", ".join(f"{value} ({count})" for value, count in counts.most_common()),
-            ", ".join(as_text(value) or "null" for value in config.tuned(label)[setting]),
+            _tried(config.tuned(label)[setting]),
         ]
         for (label, name, setting), counts in wins.items()
     ]
     return Sheet(["Model", "Setting", "Chosen (in how many splits)", "Tried"], rows)
+
+
+def _tried(choices: list[Any] | dict[str, float]) -> str:
+    if isinstance(choices, list):
+        return ", ".join(as_text(value) or "null" for value in choices)
+    if "within" in choices:
+        return f"within {choices['within']:g}× of its default"
+    return f"{choices['low']:g} to {choices['high']:g}"
 
 
 def _times(results: Results) -> Sheet:

@@ -6,6 +6,7 @@ from math import inf, nan
 from statistics import fmean
 from typing import Any
 
+from recbench.core.dotted import with_values
 from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
 from recbench.core.table import Row, as_text, from_text
@@ -17,22 +18,45 @@ Spelling = tuple[str, ...]
 
 
 def best_settings(manifest: Manifest, tuning: list[Row]) -> list[BestSettings]:
-    """Each tuned variant's candidate of best mean score, among those scored on every split."""
-    config, metrics = manifest.config, {row["label"]: METRICS[row["metric"]] for row in tuning}
-    scores: dict[tuple[str, Spelling], dict[Spelling, list[float]]] = defaultdict(dict)
+    """Each tuned variant's best candidate over all splits."""
+    config, found = manifest.config, []
+    variants: dict[tuple[str, Spelling], list[Row]] = defaultdict(list)
     for row in tuning:
-        candidates = scores[row["label"], _spelling(row, manifest.swept[row["label"]])]
-        values = candidates.setdefault(_spelling(row, config.tuned(row["label"])), [])
-        values.append(nan if row["value"] is None else row["value"])
-    found = []
-    for (label, variant), candidates in scores.items():
-        losses = {each: metrics[label].loss(fmean(values)) for each, values in candidates.items()}
-        best = min(losses, key=losses.__getitem__)
-        if losses[best] < inf:
+        variants[row["label"], _spelling(row, manifest.swept[row["label"]])].append(row)
+    for (label, variant), rows in variants.items():
+        space = config.tuned(label)
+        is_grid = not any(isinstance(choices, dict) for choices in space.values())
+        losses = (_mean_losses if is_grid else _losses_against_defaults)(rows, space)
+        if losses[best := min(losses, key=losses.__getitem__)] < inf:
             sweep = {name: config.models[label][name] for name in manifest.swept[label]}
-            swept, tuned = _values(sweep, variant), _values(config.tuned(label), best)
+            swept, tuned = _values(sweep, variant), _values(space, best)
             found.append(BestSettings(label=label, swept=swept, tuned=tuned))
     return found
+
+
+def _mean_losses(rows: list[Row], names: Iterable[str]) -> dict[Spelling, float]:
+    """A grid's candidates are tried on every split. One that failed on any is worst."""
+    losses = defaultdict(list)
+    for row in rows:
+        losses[_spelling(row, names)].append(_loss(row))
+    return {candidate: fmean(each) for candidate, each in losses.items()}
+
+
+def _losses_against_defaults(rows: list[Row], names: Iterable[str]) -> dict[Spelling, float]:
+    """A search tries other candidates on each split, but always starts with the defaults."""
+    losses = {_spelling(rows[0], names): inf}
+    first: dict[int, float] = {}
+    for row in (row for row in rows if _loss(row) < inf):
+        change, candidate = (
+            _loss(row) - first.setdefault(row["split"], _loss(row)),
+            _spelling(row, names),
+        )
+        losses[candidate] = min(change, losses.get(candidate, inf))
+    return losses
+
+
+def _loss(row: Row) -> float:
+    return METRICS[row["metric"]].loss(nan if row["value"] is None else row["value"])
 
 
 def final_settings(manifest: Manifest, label: str, given: dict[str, Any]) -> dict[str, Any]:
@@ -48,11 +72,13 @@ def final_settings(manifest: Manifest, label: str, given: dict[str, Any]) -> dic
         settings[name] = given.get(name, settings[name][0])
     if settings.get("seed") is None:
         settings["seed"] = config.seed
+    if isinstance(settings.get("tuning"), dict):
+        del settings["tuning"]
     if not settings.pop("tune", None):
         return settings | given
     for best in manifest.best_settings:
         if best.label == label and _spelling(best.swept, swept) == _spelling(settings, swept):
-            return settings | best.tuned | given
+            return with_values(settings, best.tuned) | given
     raise InputError(f"that run has no validation scores for {label} with these settings.")
 
 
@@ -64,9 +90,10 @@ def _stored(value: Any) -> str:
     return as_text(from_text(as_text(value)))
 
 
-def _values(grid: Mapping[str, list[Any]], spelling: Spelling) -> dict[str, Any]:
-    """The config's own values, since a table rounds numbers and holds nested models as text."""
-    return {
-        name: next((value for value in values if _stored(value) == text), text)
-        for (name, values), text in zip(grid.items(), spelling, strict=True)
-    }
+def _values(space: Mapping[str, Any], spelling: Spelling) -> dict[str, Any]:
+    """A list's own values, since a table rounds numbers and holds nested models as text."""
+    values = {}
+    for (name, choices), text in zip(space.items(), spelling, strict=True):
+        listed = choices if isinstance(choices, list) else []
+        values[name] = next((v for v in listed if _stored(v) == text), from_text(text))
+    return values

@@ -21,6 +21,7 @@ def diagnostics(run: Run, summary: list[Row]) -> list[str]:
         *_unseen(run.holdouts),
         *_late_repeats(run.holdouts[0]),
         *(note for variant in run.experiment.variants for note in edge_advice(run, variant)),
+        *_discarded(run),
         *_short_lists(config, run.holdouts[0]),
         *_popularity(config, summary, run.experiment.data.feedback),
     ]
@@ -41,6 +42,16 @@ def _blanks(run: Run, summary: list[Row]) -> Iterator[str]:
         else:
             cause = "nothing was listed" if METRICS[name].needs_lists else "nothing was predicted"
         yield f"{name} is blank for {listed(list(labels))}: on some split, {cause}."
+
+
+def _discarded(run: Run) -> Iterator[str]:
+    errors = defaultdict(list)
+    for fit in run.plan.fits:
+        if fit in run.errors and (row := run.describe(fit))["status"] == "discarded":
+            errors[row["label"]].append(run.errors[fit])
+    for label, causes in errors.items():
+        count = counted(len(causes), "candidate")
+        yield f"The search for {label} discarded {count} that failed. The first: {causes[0]}"
 
 
 def _unseen(holdouts: Sequence[Holdout]) -> Iterator[str]:

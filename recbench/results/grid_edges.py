@@ -6,11 +6,11 @@ from math import inf, nan, nextafter
 from statistics import fmean
 from typing import Any
 
+from recbench.config.tuning import are_numbers, is_grid
 from recbench.core.errors import InputError
 from recbench.core.phrases import counted
 from recbench.core.table import as_text
-from recbench.evaluation.folds import FoldKey
-from recbench.experiment.plan import Trial, Variant
+from recbench.experiment.plan import Variant
 from recbench.experiment.run import Run
 from recbench.results.tables import variant_name
 
@@ -25,7 +25,7 @@ def edge_advice(run: Run, variant: Variant) -> Iterator[str]:
         if trial.variant is variant:
             scores[as_text(trial.tuned)].append(score)
     winners = [trial.tuned for trial in run.winners if trial.variant is variant]
-    if not winners:
+    if not winners or not is_grid(variant.tune):
         return
 
     def loss(tuned: dict[str, Any]) -> float:
@@ -33,7 +33,7 @@ def edge_advice(run: Run, variant: Variant) -> Iterator[str]:
 
     best = min(winners, key=loss)
     for name, grid in variant.tune.items():
-        if len(grid) < 2 or any(type(value) not in (int, float) for value in grid):
+        if not isinstance(grid, list) or len(grid) < 2 or not are_numbers(grid):
             continue
         rising, value = sorted(grid), best[name]
         for end, inner, word in ((0, 1, "smaller"), (-1, -2, "larger")):
@@ -56,7 +56,7 @@ def _just_beyond(edge: float, inner: float) -> float:
 
 def _accepts(variant: Variant, tuned: dict[str, Any]) -> bool:
     try:
-        Trial(variant, FoldKey(0), tuned).model()
+        variant.model(tuned)
     except InputError:
         return False
     return True

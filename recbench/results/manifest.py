@@ -22,6 +22,9 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
 class StoredTuning(Record, frozen=True):
     metric: str | None
     validation: float
+    trials: int = 20
+    at_once: int = 2
+    margin: float | None = None
 
 
 class StoredFigure(Record, frozen=True):
@@ -47,8 +50,8 @@ class StoredConfig(Record, frozen=True):
     timing: bool
     figures: dict[str, StoredFigure] | None
 
-    def tuned(self, label: str) -> dict[str, list[Any]]:
-        """The values to try for each setting that the label tunes."""
+    def tuned(self, label: str) -> dict[str, Any]:
+        """The list or the range to try for each setting that the label tunes."""
         return dict(self.models[label].get("tune", {}))
 
 
@@ -71,7 +74,7 @@ class FitRecord(Record, frozen=True, omit_defaults=True):
     split: int
     stage: Literal["validation", "test"]
     settings: str
-    status: Literal["done", "cached", "failed"]
+    status: Literal["done", "cached", "failed", "discarded"]
     error: str | None = None
 
 

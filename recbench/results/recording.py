@@ -8,6 +8,7 @@ from pathlib import Path
 
 import msgspec
 
+from recbench.config.tuning import is_grid
 from recbench.core.formats import FORMAT
 from recbench.core.memory import total_memory
 from recbench.core.threads import budget
@@ -25,6 +26,7 @@ PACKAGES = ("recbench", "numpy", "scipy")
 def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Results:
     experiment, config, tables = run.experiment, run.experiment.config, tables_of(run)
     variants = experiment.variants
+    packages = PACKAGES + ("optuna",) * any(not is_grid(variant.tune) for variant in variants)
     manifest = {
         "format": FORMAT,
         "name": experiment.source.stem,
@@ -40,7 +42,7 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
             "threshold": experiment.threshold,
         },
         "notes": diagnostics(run, tables["summary"]),
-        "versions": {"python": platform.python_version(), **{p: version(p) for p in PACKAGES}},
+        "versions": {"python": platform.python_version(), **{p: version(p) for p in packages}},
         "machine": {
             "system": f"{platform.system()} {platform.machine()}",
             "cores": os.cpu_count(),

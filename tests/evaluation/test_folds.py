@@ -20,7 +20,7 @@ BY_TIME = [Time(test=0.3), PerUser(by="time", n=3), PerUser(by="time", test=0.3)
 
 
 def fold_of(data, split, validation=False):
-    return Folds(data, split, seed=0, validation=0.2).divide(FoldKey(0, validation))
+    return Folds(data, split, seed=0).divide(FoldKey(0, 0.2 * validation))
 
 
 def pairs_of(data):
@@ -88,7 +88,7 @@ def test_later_repeats_do_not_even_give_weights():
 def test_the_cache_tells_apart_when_the_amounts_came():
     def identity(last):
         data = Interactions.from_arrays([0, 0, 1, 1], [0, 0, 0, 1], times=[1, last, 2, 5])
-        return Folds(data, Time(test=0.34), 0, 0.1).identity(FoldKey(0))
+        return Folds(data, Time(test=0.34), 0).identity(FoldKey(0))
 
     assert identity(3) == identity(3) != identity(9)
 

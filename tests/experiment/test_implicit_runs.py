@@ -51,7 +51,7 @@ def test_a_model_that_only_ranks_needs_a_metric_of_its_own(workdir):
 
 def test_new_users_are_scored_from_what_they_reveal():
     split = NewUsers(users=0.4)
-    fold = Folds(DATA, split, 0, 0.1).divide(FoldKey(0))
+    fold = Folds(DATA, split, 0).divide(FoldKey(0))
     seen, wanted = dense(fold.revealed), dense(fold.test) > 0
     scores = np.where(seen > 0, -1, seen @ (model := together()()).fit(fold.train).links)
     hits = np.take_along_axis(wanted, np.argsort(-scores)[:, :3], axis=1).sum(axis=1)

@@ -158,13 +158,13 @@ class NewUsers(Random):
 
 
 def test_held_out_users_train_nothing_and_are_folded_in():
-    folds = Folds(DATA, NewUsers(test=0.5), seed=0, validation=0.1)
+    folds = Folds(DATA, NewUsers(test=0.5), seed=0)
     fold = folds.divide(FoldKey(0))
     holdout = fold.holdout(4)
     assert set(fold.revealed.users) == set(fold.test.users) == set(range(0, 60, 3))
     assert len(fold.train) == np.count_nonzero(DATA.users % 3) == holdout.item_counts.sum()
     assert len(fold.train) + len(fold.revealed) + len(fold.test) == len(DATA)
-    inner = folds.divide(FoldKey(0, validation=True))
+    inner = folds.divide(FoldKey(0, validation=0.1))
     assert len(inner.train) + len(inner.test) == len(fold.train)
 
     newcomers = recbench.Ratings.from_arrays(*ids_of(fold.revealed), fold.revealed.values)

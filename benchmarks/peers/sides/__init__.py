@@ -41,3 +41,4 @@ class Walk(NamedTuple):
 LIST_LENGTHS = {"ml-1m-anelli": 10, "gowalla": 20}
 IALS_LOSSES = {"ml-1m-anelli": IALSLoss(0.3, 0.01), "gowalla": IALSLoss(0.02, 0.005)}
 RP3BETA_WALKS = {"ml-1m-anelli": Walk(158, 1.435, 0.3266), "gowalla": Walk(777, 0.5664, 0.0011)}
+TRIALS, VALIDATION_SHARE = 20, 0.1

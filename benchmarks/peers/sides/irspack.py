@@ -6,6 +6,7 @@ Multiplying its weights or factors a block at a time, then using its top-N routi
 
 from collections.abc import Callable
 from functools import partial
+from itertools import count
 
 import irspack
 import numpy as np
@@ -23,6 +24,7 @@ CG_STEPS = {"ml-1m-anelli": 3, "gowalla": 2}
 SLIM_TOLERANCE = 0.03
 DENSE_SHARE = 0.05  # With more weights than this, a dense product is faster than a sparse one.
 
+_seeds = count(-1)  # The first run only warms up.
 _LIBRARIES = ThreadpoolController()  # Finding them is slow, so it is done outside the clock.
 
 
@@ -44,6 +46,25 @@ def _ials(factors: int, split: Split, clock: Clock) -> Indices:
 
 
 ials_64, ials_256 = partial(_ials, 64), partial(_ials, 256)
+
+
+def ials_tuned(split: Split, clock: Clock) -> Indices:
+    """Its own search, with its own ranges, early stopping and pruning."""
+    seen, seed = _matrix(split), max(0, next(_seeds))
+    with clock:
+        train, held = irspack.rowwise_train_test_split(
+            seen, sides.VALIDATION_SHARE, random_state=seed
+        )
+        judge = irspack.Evaluator(
+            held, cutoff=sides.LIST_LENGTHS[split.dataset], n_threads=sides.THREADS
+        )
+        best, _ = irspack.IALSRecommender.tune(
+            train, judge, n_trials=sides.TRIALS, tuning_random_seed=seed, n_threads=sides.THREADS
+        )
+    searched = clock.seconds
+    lists = _time_lists(irspack.IALSRecommender(seen, **best), split, clock)
+    clock.seconds += searched
+    return lists
 
 
 def rp3beta(split: Split, clock: Clock) -> Indices:

@@ -7,6 +7,7 @@ from copy import deepcopy
 from functools import partial
 from itertools import count
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import numpy as np
 import yaml
@@ -21,6 +22,7 @@ from recbench.core.table import Table
 from recbench.data.ids import Ids
 from recbench.data.interactions import Interactions
 
+_searches = count(-1)  # The first run only warms up.
 SGD = {
     "factors": sides.SGD_FACTORS,
     "epochs": sides.SGD_EPOCHS,
@@ -133,6 +135,26 @@ def _ials(factors: int, split: Split, clock: Clock) -> Indices:
 
 
 ials_64, ials_256 = partial(_ials, 64), partial(_ials, 256)
+
+
+def ials_tuned(split: Split, clock: Clock) -> Indices:
+    """The search, the refit on all the training data, and the lists with their metrics."""
+    seed = max(0, next(_searches))
+    tuning = {"trials": sides.TRIALS, "validation": sides.VALIDATION_SHARE}
+    models = {"iALS": {"model": "ials", "tune": "auto"}}
+    with TemporaryDirectory() as folder:
+        np.savetxt(path := Path(folder, "test.csv"), np.column_stack(split.test[:2]), "%d,%d")
+        config = {"dataset": _interactions(split), "split": {"kind": "file", "path": str(path)}}
+        with clock:
+            results = recbench.run(
+                config | {"models": models, "tuning": tuning, "seed": seed}, jobs=sides.THREADS
+            )
+    # A run keeps no lists, so the same fit is made once more for the benchmark to score.
+    model = recbench.IALS(**results.manifest.best_settings[0].tuned)
+    length = sides.LIST_LENGTHS[split.dataset]
+    return _as_indices(
+        model.fit(_interactions(split), seed=seed).recommend(n=length), split, length
+    )
 
 
 def rp3beta(split: Split, clock: Clock) -> Indices:

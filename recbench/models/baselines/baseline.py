@@ -9,6 +9,7 @@ from recbench.contract import settings
 from recbench.contract.biases import NORMALIZATIONS, Biases, Normalization
 from recbench.data.ratings import Ratings
 from recbench.models.factors import FactorModel
+from recbench.models.settings import space, within
 
 STANDARD = NORMALIZATIONS["baseline"]
 
@@ -17,6 +18,7 @@ class Baseline(FactorModel):
     """The global mean plus damped user and item effects."""
 
     name = "baseline"
+    search_space = space(user_damping=within(8), item_damping=within(8))
 
     class Settings(settings.Settings):
         effects: Literal["none", "user", "item", "both"] = Field(

@@ -7,12 +7,14 @@ from recbench.core.arrays import Floats, Indices, Reals
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
 from recbench.models.base import ListModel
+from recbench.models.settings import space
 
 
 class Popularity(ListModel[Interactions]):
     """Ranks items by their number of ratings, the same for everyone. Predicts no ratings."""
 
     name = "popularity"
+    search_space = space()
     needs = frozenset()
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:

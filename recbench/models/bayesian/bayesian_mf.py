@@ -7,12 +7,14 @@ from recbench.models.bayesian.base import SampledModel, SamplerSettings
 from recbench.models.bayesian.errors import EqualErrors, Targets
 from recbench.models.bayesian.gibbs import sample, solve_side
 from recbench.models.bayesian.priors import Regressors
+from recbench.models.settings import space
 
 
 class BayesianMF(SampledModel):
     """Factors and biases averaged over their posterior. The noise and priors are learned too."""
 
     name = "bayesian-mf"
+    search_space = space(factors=[10, 30, 62])
     Settings = SamplerSettings
     settings: SamplerSettings
 

@@ -22,7 +22,7 @@ from recbench.models.bayesian.regressors import Design, Expectation
 from recbench.models.bayesian.time_biases import Residuals, WithTimes, user_time_biases
 from recbench.models.bayesian.time_bins import ITEM_WIDTHS, bin_keys, looked_up
 from recbench.models.bayesian.unequal_errors import UnequalErrors
-from recbench.models.settings import Factors
+from recbench.models.settings import Factors, space
 
 RATINGS_PER_DIRECTION, FEWEST_DIRECTIONS, MOST_DIRECTIONS = 3000, 100, 300
 MOST_REGRESSOR_CELLS = 2**26
@@ -37,6 +37,7 @@ class BayesianSVDpp(SampledModel):
     """
 
     name = "bayesian-svdpp"
+    search_space = space()
 
     class Settings(SamplerSettings):
         factors: Factors = 46

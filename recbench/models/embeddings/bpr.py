@@ -20,7 +20,7 @@ from recbench.data.ids import UNKNOWN
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 from recbench.models.embeddings.base import EmbeddingModel, ProductScorer
-from recbench.models.settings import Epochs, Factors
+from recbench.models.settings import Epochs, Factors, space, within
 from recbench.models.vectors import factor_parts
 
 TRIPLE = np.dtype([("user", "i4"), ("seen", "i4"), ("unseen", "i4"), ("weight", "f4")])
@@ -36,6 +36,12 @@ class BPR(EmbeddingModel):
     """
 
     name = "bpr"
+    search_space = space(
+        factors=[32, 64, 128],
+        epochs=[25, 50, 100, 200, 400],
+        learning_rate=within(3),
+        regularization=within(5),
+    )
 
     class Settings(settings.Settings):
         factors: Factors = 64

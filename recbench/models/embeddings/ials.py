@@ -1,6 +1,6 @@
 """Alternating least squares for implicit feedback."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from pydantic import Field
@@ -14,7 +14,7 @@ from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 from recbench.models.embeddings.base import EmbeddingModel
-from recbench.models.settings import Epochs, Factors, Weight
+from recbench.models.settings import Epochs, Factors, Weight, space, within
 
 KEPT_ABOVE = 0.42
 """The default penalty, as a share of the singular values that chance would give."""
@@ -33,6 +33,12 @@ class IALS(EmbeddingModel):
     """
 
     name = "ials"
+    search_space = space(
+        factors=[32, 64, 128, 256],
+        epochs=[3, 6, 12],
+        unseen_weight=within(3),
+        regularization=within(1.6),
+    )
 
     class Settings(settings.Settings):
         factors: Factors = 128
@@ -45,6 +51,8 @@ class IALS(EmbeddingModel):
         )
 
     settings: Settings
+    unseen_weight: float
+    regularization: float
     squares: Floats
     """The item factors are turned so that H'H is diagonal, and this is its diagonal."""
 
@@ -52,9 +60,20 @@ class IALS(EmbeddingModel):
     def nests(self) -> str | None:
         return "epochs"
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        """A direction in the data is kept if its singular value passes the typical penalty."""
+        liked = self.preferences
+        cells = liked.height * liked.width
+        density = max(1.0, float(liked.row_sums().sum())) / cells
+        weight = self.settings.unseen_weight or density**0.5
+        typical = (len(liked.values) / cells + weight) * cells**0.5
+        return {"unseen_weight": weight, "regularization": KEPT_ABOVE * self.noise / typical}
+
     def iterate(self, train: Interactions, rng: np.random.Generator) -> Iterator[None]:
         by_user, size = self.preferences, self.settings.factors
-        self._choose_weights()
+        self.unseen_weight = self._setting("unseen_weight")
+        self.regularization = self._setting("regularization")
         users, items = padded_zeros(train.n_users, size), padded_zeros(train.n_items, size)
         items[:, :size] = rng.standard_normal((train.n_items, size), np.float32) * 0.1 / size**0.5
         squares, items, users = _turned(items, users, size)
@@ -81,15 +100,6 @@ class IALS(EmbeddingModel):
         system = (seen.T * liked.values) @ seen + np.diag(diagonal)
         weights = seen @ np.linalg.solve(system, self.item_factors[item])
         return self.history_parts(liked, weights)
-
-    def _choose_weights(self) -> None:
-        """A direction in the data is kept if its singular value passes the typical penalty."""
-        liked, chosen = self.preferences, self.settings
-        cells = liked.height * liked.width
-        density = max(1.0, float(liked.row_sums().sum())) / cells
-        self.unseen_weight = chosen.unseen_weight or density**0.5
-        typical = (len(liked.values) / cells + self.unseen_weight) * cells**0.5
-        self.regularization = chosen.regularization or KEPT_ABOVE * self.noise / typical
 
     def _improve(
         self,

@@ -1,8 +1,8 @@
 """Alternating least squares."""
 
 import math
-from collections.abc import Iterator
-from typing import Literal, NamedTuple
+from collections.abc import Iterator, Mapping
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from pydantic import Field
@@ -13,7 +13,7 @@ from recbench.core.arrays import Floats, Reals, Singles
 from recbench.data.ratings import Ratings
 from recbench.models.factorization.ridge import solve_with_bias
 from recbench.models.factors import FactorModel
-from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, given_or
+from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, given_or, space, within
 
 
 class PenaltyKind(NamedTuple):
@@ -51,6 +51,23 @@ class ALS(FactorModel):
 
     settings: Settings
 
+    @property
+    def search_space(self) -> Mapping[str, Any]:
+        # Setting λ would change the kind of penalty, so the search names the default kind.
+        kind = {"penalty": ["per-root"]} if self.settings.regularization is None else {}
+        return space(
+            **kind, factors=[6, 14, 46], bias_regularization=within(4), regularization=within(2)
+        )
+
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {
+            "regularization": self._kind.usual * self.train.deviation,
+            "bias_regularization": given_or(
+                self.settings.regularization, self._kind.usual_for_biases
+            ),
+        }
+
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
         mean = train.mean if self.settings.biases else 0.0
         q = rng.standard_normal((train.n_items, self.settings.factors), dtype=np.float32)
@@ -71,9 +88,12 @@ class ALS(FactorModel):
 
     def _solve(self, ratings: Ratings, others: Reals, offsets: Floats) -> tuple[Singles, Floats]:
         """One side's factors and biases, given the other side's."""
+        penalty = self._setting("regularization")
+        bias = self._setting("bias_regularization") if self.settings.biases else None
+        options = {"item_offsets": offsets, "weights": ratings.user_counts**self._kind.power}
+        return solve_with_bias(ratings, others, penalty, bias, **options)
+
+    @property
+    def _kind(self) -> PenaltyKind:
         s = self.settings
-        kind = PENALTIES[s.penalty or ("per-root" if s.regularization is None else "per-vector")]
-        penalty = given_or(s.regularization, kind.usual * self.train.deviation)
-        bias = given_or(s.bias_regularization, given_or(s.regularization, kind.usual_for_biases))
-        options = {"item_offsets": offsets, "weights": ratings.user_counts**kind.power}
-        return solve_with_bias(ratings, others, penalty, bias if s.biases else None, **options)
+        return PENALTIES[s.penalty or ("per-root" if s.regularization is None else "per-vector")]

@@ -2,7 +2,7 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal
 
 import numpy as np
@@ -19,7 +19,16 @@ from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.funk_schedule import Crew, Schedule
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Epochs, Factors, Penalty, Rate, Start, given_or
+from recbench.models.settings import (
+    Epochs,
+    Factors,
+    Penalty,
+    Rate,
+    Start,
+    given_or,
+    space,
+    within,
+)
 
 # A factor idles near zero before it takes off, and so moves little at first. It has ended only
 # if it has died to this share of its random start, or has grown past that and levelled off.
@@ -35,6 +44,9 @@ class FunkSVD(FactorModel):
     """
 
     name = "funk-svd"
+    search_space = space(
+        factors=[2, 5, 10, 20, 30, 45], regularization=within(3), learning_rate=within(3)
+    )
 
     class Settings(settings.Settings):
         factors: Factors = 30
@@ -69,6 +81,11 @@ class FunkSVD(FactorModel):
     def nests(self) -> str | None:
         return "factors" if self.settings.residual_cache else None
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        deviation = self.train.deviation
+        return {"learning_rate": 0.005 / deviation, "regularization": 0.05 * deviation}
+
     def start(self, rng: np.random.Generator) -> tuple[Floats, Floats]:
         """The first values, factors x users and factors x items, drawn a factor at a time."""
         reach = given_or(self.settings.init, 0.1 * math.sqrt(self.train.deviation))
@@ -100,7 +117,7 @@ class FunkSVD(FactorModel):
     def _train_factor(
         self, factor: int, schedule: Schedule, residuals: Floats, p: Floats, q: Floats
     ) -> tuple[int, float]:
-        pairs, penalty = (schedule.users, schedule.items), self._regularization
+        pairs, penalty = (schedule.users, schedule.items), self._setting("regularization")
         if not self.settings.residual_cache:
             return self._descend(
                 lambda rate: loops.funk_epoch_uncached(
@@ -119,7 +136,7 @@ class FunkSVD(FactorModel):
     ) -> tuple[int, float]:
         """Run one factor's epochs. Return how many it took, and its singular value |p| |q|."""
         s = self.settings
-        rate = given_or(s.learning_rate, 0.005 / self.train.deviation)
+        rate = self._setting("learning_rate")
         p[self.cold_users] = q[self.cold_items] = 0  # or their start would count in the norms
         last_p, last_q = p.copy(), q.copy()
         first = singular = float(np.linalg.norm(p) * np.linalg.norm(q))
@@ -139,9 +156,5 @@ class FunkSVD(FactorModel):
         return epoch, singular
 
     def adopt(self, newcomers: Ratings) -> None:
-        normalize, penalty = self.settings.normalize, self._regularization
+        normalize, penalty = self.settings.normalize, self._setting("regularization")
         fold_in_normalized(self, normalize, newcomers, penalty, weights=newcomers.user_counts)
-
-    @property
-    def _regularization(self) -> float:
-        return given_or(self.settings.regularization, 0.05 * self.train.deviation)

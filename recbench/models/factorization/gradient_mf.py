@@ -1,7 +1,7 @@
 """Matrix factorization by full-batch gradient descent (Santos and Galán, slides 35 to 38)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 from pydantic import Field
@@ -15,13 +15,16 @@ from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factorization.sparse import as_sparse
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Epochs, Factors, Penalty, given_or
+from recbench.models.settings import Epochs, Factors, Penalty, given_or, space, within
 
 
 class GradientMF(FactorModel):
     """Descends ½ Σ (r - item mean - p·q)² + ½ λ (Σ |p|² + Σ |q|²) in all values at once."""
 
     name = "gradient-mf"
+    search_space = space(
+        factors=[5, 10, 20], epochs=[25, 50, 100, 150, 300], regularization=within(4)
+    )
     nests = "epochs"
 
     class Settings(settings.Settings):
@@ -36,8 +39,12 @@ class GradientMF(FactorModel):
 
     settings: Settings
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {"regularization": 12 * self.train.deviation}
+
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
-        s, penalty = self.settings, self._regularization
+        s, penalty = self.settings, self._setting("regularization")
         self.biases = NORMALIZATIONS["item-mean"].fit(train)
         targets = self.biases.residuals(train).values
 
@@ -69,8 +76,4 @@ class GradientMF(FactorModel):
             yield
 
     def adopt(self, newcomers: Ratings) -> None:
-        fold_in_normalized(self, "item-mean", newcomers, self._regularization)
-
-    @property
-    def _regularization(self) -> float:
-        return given_or(self.settings.regularization, 12 * self.train.deviation)
+        fold_in_normalized(self, "item-mean", newcomers, self._setting("regularization"))

@@ -1,7 +1,7 @@
 """Matrix factorization with no negative factor (Lee and Seung 1999; Luo et al. 2014)."""
 
 import math
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
 
@@ -12,7 +12,7 @@ from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Epochs, Factors, Penalty, given_or
+from recbench.models.settings import Epochs, Factors, Penalty, space, within
 
 RATINGS_PER_PIECE = 2**17
 USUAL_PENALTY = 0.1
@@ -27,6 +27,9 @@ class NMF(FactorModel):
     """
 
     name = "nmf"
+    search_space = space(
+        factors=[5, 15, 30], epochs=[25, 50, 100, 200, 400], regularization=within(3)
+    )
     nests = "epochs"
 
     class Settings(settings.Settings):
@@ -35,6 +38,10 @@ class NMF(FactorModel):
         regularization: Penalty = None
 
     settings: Settings
+
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {"regularization": USUAL_PENALTY * self.train.deviation}
 
     def iterate(self, train: Ratings, rng: np.random.Generator) -> Iterator[None]:
         size, zero = self.settings.factors, min(0, train.scale[0])
@@ -65,7 +72,7 @@ class NMF(FactorModel):
         return math.sqrt((self.train.mean - min(0, self.train.scale[0])) / self.settings.factors)
 
     def _rescale(self, factors: Singles, ratings: Ratings, others: Singles) -> None:
-        penalty = given_or(self.settings.regularization, USUAL_PENALTY * self.train.deviation)
+        penalty = self._setting("regularization")
 
         def rescale(users: slice) -> None:
             rows = ratings.rows._replace(starts=ratings.starts[users.start : users.stop + 1])

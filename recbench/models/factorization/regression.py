@@ -14,12 +14,14 @@ from recbench.data.ratings import Ratings
 from recbench.data.side_info import SideInfo
 from recbench.models.factorization.ridge import solve_with_bias
 from recbench.models.factors import FactorModel
+from recbench.models.settings import space, within
 
 
 class Regression(FactorModel):
     """A ridge regression per user on the items' features, or per item on the users'."""
 
     name = "regression"
+    search_space = space(regularization=within(100))
 
     class Settings(settings.Settings):
         known: Literal["items", "users"] = Field(

@@ -1,6 +1,7 @@
 """What the models that are trained one rating at a time share."""
 
 import math
+from collections.abc import Mapping
 
 import numpy as np
 from pydantic import Field
@@ -12,7 +13,17 @@ from recbench.core.threads import parallel_map
 from recbench.data.ratings import Ratings
 from recbench.models.factorization.ridge import solve_with_bias
 from recbench.models.factors import FactorModel
-from recbench.models.settings import BiasPenalty, Epochs, Factors, Penalty, Rate, Start, given_or
+from recbench.models.settings import (
+    BiasPenalty,
+    Epochs,
+    Factors,
+    Penalty,
+    Rate,
+    Start,
+    given_or,
+    space,
+    within,
+)
 
 RATING = np.dtype([("user", np.int32), ("item", np.int32), ("value", np.float32)])
 
@@ -32,19 +43,32 @@ class SGDSettings(settings.Settings):
 class SGDModel(FactorModel):
     """Factors grow with the root of the ratings' spread, and biases with the spread itself."""
 
+    search_space = space(
+        factors=[16, 32, 96],
+        epochs=[5, 10, 15, 20, 30, 45, 60],
+        bias_regularization=within(4),
+        regularization=within(2.5),
+    )
     usual_rate, usual_penalty = 0.012, 0.04
     """For the factors, where the ratings' deviation is 1."""
     settings: SGDSettings
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {
+            "learning_rate": self.usual_rate / self.train.deviation,
+            "regularization": self.usual_penalty * self.train.deviation,
+            "bias_regularization": given_or(self.settings.regularization, 0.05),
+        }
+
     def rule(self, epoch: int) -> tuple[float, float, float, float]:
         """The rate and λ for the factors, then those for the biases."""
-        s, deviation = self.settings, self.train.deviation
-        pace = s.decay**epoch
+        pace = self.settings.decay**epoch
         return (
-            pace * given_or(s.learning_rate, self.usual_rate / deviation),
-            given_or(s.regularization, self.usual_penalty * deviation),
-            pace * given_or(s.learning_rate, 0.01),
-            given_or(s.bias_regularization, given_or(s.regularization, 0.05)),
+            pace * self._setting("learning_rate"),
+            self._setting("regularization"),
+            pace * given_or(self.settings.learning_rate, 0.01),
+            self._setting("bias_regularization"),
         )
 
     def random_factors(self, counts: list[int], rng: np.random.Generator) -> list[Singles]:

@@ -13,7 +13,7 @@ from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
 from recbench.models.factorization.sparse import as_sparse
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Factors
+from recbench.models.settings import Factors, space
 
 SMALL = 64
 
@@ -22,6 +22,7 @@ class TruncatedSVD(FactorModel):
     """The best rank-`factors` fit U S V' to the filled matrix. The factors are U√S and V√S."""
 
     name = "truncated-svd"
+    search_space = space(factors=[2, 5, 10, 15, 20, 30, 50, 80])
     nests = "factors"
 
     class Settings(settings.Settings):

@@ -16,13 +16,14 @@ from recbench.kernels import loops
 from recbench.models.factor_scorer import add_products
 from recbench.models.factorization.ridge import fold_in_normalized
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Epochs, Factors, given_or
+from recbench.models.settings import Epochs, Factors, given_or, space
 
 
 class UVDecomposition(FactorModel):
     """Sets each entry of U and V in turn to its exact minimizer. It has no penalty."""
 
     name = "uv-decomposition"
+    search_space = space(factors=[1, 2, 4, 8], epochs=[2, 5, 10, 20])
     nests = "epochs"
 
     class Settings(settings.Settings):

@@ -1,5 +1,7 @@
 """Weights between all items, in closed form."""
 
+from collections.abc import Mapping
+
 import numpy as np
 from pydantic import Field
 
@@ -10,7 +12,7 @@ from recbench.core.arrays import Floats, Singles, slices
 from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
-from recbench.models.settings import Weight
+from recbench.models.settings import Weight, space, within
 
 USERS_AT_ONCE = 128
 
@@ -23,6 +25,7 @@ class EASE(ItemToItem):
     """
 
     name = "ease"
+    search_space = space(regularization=within(6))
 
     class Settings(settings.Settings):
         regularization: Weight = Field(
@@ -33,13 +36,17 @@ class EASE(ItemToItem):
     user_inverse: Singles | None
     """With few users, K = (XX' + λI)⁻¹ stands for the weights, as λP = I - X'KX."""
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {"regularization": self.usual_penalty}
+
     def memory(self, data: Interactions) -> int:
         side = data.n_users if self._works_on_users(data) else data.n_items
         return 4 * side * (side + 4 * BLOCK) + 4 * BLOCK * 4 * data.n_items + 32 * len(data)
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         by_user, by_item = self.preferences, self.preferences.transposed
-        penalty = self.settings.regularization or self.usual_penalty
+        penalty = self._setting("regularization")
         for name in ("weights", "by_item", "diagonal"):  # a refit may take the other way
             vars(self).pop(name, None)
         if self._works_on_users(train):

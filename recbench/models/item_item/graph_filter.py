@@ -12,7 +12,7 @@ from recbench.contract import settings
 from recbench.core.arrays import Floats, Singles
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
-from recbench.models.settings import LARGEST, Factors
+from recbench.models.settings import LARGEST, Factors, between, space
 
 
 class GraphFilter(ItemToItem):
@@ -24,6 +24,12 @@ class GraphFilter(ItemToItem):
     """
 
     name = "graph-filter"
+    search_space = space(
+        factors=[32, 64, 128, 256, 512],
+        flatness=between(0.8, 3),
+        alpha=between(0, 1),
+        beta=between(0, 0.6),
+    )
 
     class Settings(settings.Settings):
         degree: int = Field(default=8, ge=1, le=64, description="Degree of the polynomial")

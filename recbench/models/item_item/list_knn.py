@@ -10,7 +10,7 @@ from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
-from recbench.models.settings import LARGEST
+from recbench.models.settings import LARGEST, between, space, within
 
 SATURATION, LENGTH_SHARE = 1.2, 0.75
 """BM25's usual k1 and b."""
@@ -24,6 +24,12 @@ class ListKNN(ItemToItem):
     """
 
     name = "list-knn"
+    search_space = space(
+        k=within(8),
+        shrinkage=within(20),
+        asymmetry=between(0.3, 1),
+        weighting=["tf-idf", "bm25", "none"],
+    )
 
     class Settings(settings.Settings):
         k: int = Field(default=100, ge=1, le=LARGEST, description="Neighbors of each item")

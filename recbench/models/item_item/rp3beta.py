@@ -1,5 +1,6 @@
 """A random walk from a user to items, to their users, and to those users' items."""
 
+from collections.abc import Mapping
 from functools import partial
 
 import numpy as np
@@ -12,7 +13,7 @@ from recbench.core.arrays import ratio
 from recbench.core.threads import parallel_map
 from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem, pruned_memory
-from recbench.models.settings import LARGEST
+from recbench.models.settings import LARGEST, between, space, within
 
 
 class RP3Beta(ItemToItem):
@@ -24,6 +25,7 @@ class RP3Beta(ItemToItem):
     """
 
     name = "rp3beta"
+    search_space = space(k=within(4), alpha=between(0, 1.6), beta=between(0, 0.8))
 
     class Settings(settings.Settings):
         k: int | None = Field(
@@ -38,6 +40,10 @@ class RP3Beta(ItemToItem):
         beta: float = Field(default=0.25, ge=0, le=4, description="Higher favors rare items")
 
     settings: Settings
+
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {"k": self._k(self.train)}
 
     def memory(self, data: Interactions) -> int:
         return pruned_memory(data, self._k(data))

@@ -1,5 +1,6 @@
 """Sparse weights between items, from a regression for each item."""
 
+from collections.abc import Mapping
 from itertools import cycle, islice
 
 import numpy as np
@@ -13,7 +14,7 @@ from recbench.core.threads import checkpoint, parallel_map
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 from recbench.models.item_item.base import ItemToItem, pruned_memory
-from recbench.models.settings import LARGEST, Epochs, Penalty, given_or
+from recbench.models.settings import LARGEST, Epochs, Penalty, space, within
 
 ORDERS = 8
 TARGETS_AT_ONCE = 16
@@ -28,6 +29,7 @@ class SLIM(ItemToItem):
     """
 
     name = "slim"
+    search_space = space(regularization=within(6), l1_share=within(30))
 
     class Settings(settings.Settings):
         k: int = Field(default=500, ge=1, le=LARGEST, description="Most weights that an item gets")
@@ -42,15 +44,17 @@ class SLIM(ItemToItem):
 
     settings: Settings
 
+    @property
+    def suited_settings(self) -> Mapping[str, float]:
+        return {"regularization": self.usual_penalty / self.train.n_users}
+
     def memory(self, data: Interactions) -> int:
         return pruned_memory(data, self.settings.k)
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         by_item, chosen = self.preferences.transposed, self.settings
         squares = by_item.row_sums(2).astype(np.float32)
-        penalty = train.n_users * given_or(
-            chosen.regularization, self.usual_penalty / train.n_users
-        )
+        penalty = train.n_users * self._setting("regularization")
         l1, l2 = penalty * chosen.l1_share, penalty * (1 - chosen.l1_share)
         # In one fixed order, items that go together converge several times more slowly.
         liked = np.flatnonzero(by_item.counts).astype(np.int32)

@@ -20,6 +20,7 @@ from recbench.models.base import Model
 from recbench.models.neighbors.aggregation import best_first
 from recbench.models.neighbors.knn import ItemKNN
 from recbench.models.neighbors.similarities import Similarities, SimilaritySettings
+from recbench.models.settings import space
 
 MAX_SIDE = 20_000
 """Hierarchical clustering holds a distance for every pair."""
@@ -31,6 +32,7 @@ class Clusters(Model):
     """Halves the items, then the users, by clustering, and predicts the mean of two clusters."""
 
     name = "clusters"
+    search_space = space(rounds=[1, 2, 3], k=[10, 20, 40])
 
     class Settings(settings.Settings):
         rounds: int = Field(default=1, ge=1, le=30, description="How often both sides are halved")

@@ -12,7 +12,7 @@ from recbench.contract.recommender import Side
 from recbench.core.arrays import Floats, Offsets, Reals, ratio
 from recbench.data.ratings import Ratings
 from recbench.models.factors import FactorModel
-from recbench.models.settings import Epochs
+from recbench.models.settings import Epochs, space, within
 
 MOST_CLUSTERS = 1000
 
@@ -57,6 +57,7 @@ class CoClustering(FactorModel):
     """
 
     name = "co-clustering"
+    search_space = space(user_clusters=within(3), item_clusters=within(3))
     nests = "epochs"
 
     class Settings(settings.Settings):

@@ -14,13 +14,14 @@ from recbench.models import registry
 from recbench.models.factors import FactorModel
 from recbench.models.neighbors.aggregation import NeighborSettings, SimilaritySource
 from recbench.models.neighbors.base import NeighborModel
-from recbench.models.settings import NestedModel
+from recbench.models.settings import NestedModel, space
 
 
 class FactorKNN(NeighborModel):
     """Neighbors by the distance between factor vectors, weighted by 1 / (1 + distance)."""
 
     name = "factor-knn"
+    search_space = space(k=[10, 20, 40, 80, 160, 320], distance=["cosine", "euclidean"])
 
     class Settings(NeighborSettings):
         base: NestedModel = Field(

@@ -9,11 +9,18 @@ from recbench.data.ratings import Ratings
 from recbench.models.neighbors.aggregation import SimilaritySource
 from recbench.models.neighbors.base import NeighborModel
 from recbench.models.neighbors.similarities import Similarities, SimilaritySettings
+from recbench.models.settings import between, space
 
 
 class RatingNeighbors(NeighborModel):
     """The ratings are the model. Similarities are computed when needed, and never all held."""
 
+    search_space = space(
+        k=[5, 10, 20, 30, 50, 80, 160],
+        shrinkage=between(0, 200),
+        similarity=["centered-cosine", "pearson-baseline"],
+        aggregation=["deviation", "baseline"],
+    )
     Settings = SimilaritySettings
     settings: SimilaritySettings
 

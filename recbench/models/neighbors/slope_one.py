@@ -20,6 +20,7 @@ from recbench.models.neighbors.similarities import (
     Similarities,
     SimilaritySettings,
 )
+from recbench.models.settings import space
 
 
 def mean_difference(overlaps: Overlaps) -> Floats:
@@ -38,6 +39,7 @@ class SlopeOne(Model):
     """
 
     name = "slope-one"
+    search_space = space()
 
     def memory(self, data: Ratings) -> int:
         return 80 * len(data) + 400 * max(data.n_users, data.n_items)
