@@ -8,6 +8,7 @@ import numpy as np
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.core.arrays import Indices, Offsets, Reals, Singles, blocks, indices, offsets
+from recbench.core.progress import report_progress
 from recbench.core.threads import parallel_map
 from recbench.kernels import loops
 
@@ -60,6 +61,7 @@ def neighbors(
     down, across = (np.where(n > 0, n, 1).astype(np.float32) for n in (row_norms, column_norms))
 
     def find(rows: slice) -> SparseMatrix:
+        report_progress(rows.start / by_item.height)
         diagonal = SparseMatrix.identity(indices(rows), by_user.width)
         divisor = Divisor(down[rows], across, shrinkage)
         return largest_products(by_item[rows], by_user, k, ranks, diagonal, divisor)

@@ -78,7 +78,9 @@ def main() -> None:
             sys.stdout.flush()
         os._exit(INTERRUPTED)  # without waiting for the threads that are still in a kernel
     except (InputError, FitError, OSError, MemoryError) as error:
-        click.echo(f"Error: {str(error) or 'out of memory.'}", err=True)
+        from recbench.cli.output import Console
+
+        Console().say(f"Error: {str(error) or 'out of memory.'}")
         status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
     except Exception as error:
         if not any(word.startswith("--plugin") for word in sys.argv):

@@ -14,6 +14,7 @@ from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
 from recbench.kernels import loops
 
+ROUNDING = 1e-5
 SAMPLE = 128
 """At most so many evenly spaced items stand for the catalog in a user's mean score."""
 
@@ -31,6 +32,8 @@ class Damped(Scorer):
     train: Ratings
     support: Offsets
     damping: float
+    min_score: float | None = None
+    """An item whose prediction is lower gets no score."""
 
     def pairs(self, pairs: Pairs) -> Reals:
         return self.inner.pairs(pairs)
@@ -56,6 +59,8 @@ class Damped(Scorer):
         def damped(rows: slice, columns: slice) -> Reals:
             tile = np.ascontiguousarray(score(rows, columns))
             means = centers[:, rows] if narrow else self._means([tile[:, :, ::stride]])
+            if self.min_score is not None:
+                tile[tile.clip(*self.train.scale) < self.min_score - ROUNDING] = np.nan
             for scores, center in zip(tile, means, strict=True):
                 loops.damp_scores(scores, center, trust[columns].astype(tile.dtype))
             return tile

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import TypeGuard
 
 from recbench.contract.biases import NORMALIZATIONS, Biases
-from recbench.contract.recommender import Recommender
+from recbench.contract.recommender import Recommender, fit_property
 from recbench.contract.scorers import Wrapper
 from recbench.core.arrays import Floats, Indices, Offsets, Reals, indices
 from recbench.core.errors import InputError
@@ -45,6 +45,10 @@ class RatingPredictor(Recommender[Ratings]):
         """The standard deviation of each pair's rating around its score. An index may be -1."""
         raise InputError(f"{self.name} does not know its uncertainty. Use bayesian-svdpp.")
 
+    @fit_property
+    def _trained_biases(self) -> dict[str, Biases]:
+        return {}
+
     @cached_property
     def _fallbacks(self) -> dict[str, Biases]:
         return {}
@@ -60,9 +64,16 @@ def fallback_of(model: Recommender, if_unset: str) -> Biases | None:
     if name == "none" or not predicts_ratings(model):
         return None
     if name not in model._fallbacks:
-        trained = NORMALIZATIONS[name].fit(model.train)
-        model._fallbacks[name] = NORMALIZATIONS[name].fold_in(trained, model.served_history)
+        model._fallbacks[name] = biases_of(model, name, model.served_history)
     return model._fallbacks[name]
+
+
+def biases_of(model: RatingPredictor, normalization: str, history: Ratings) -> Biases:
+    """The biases of the model's training ratings, with those of the users in `history`."""
+    trained, rule = model._trained_biases, NORMALIZATIONS[normalization]
+    if normalization not in trained:
+        trained[normalization] = rule.fit(model.train)
+    return rule.fold_in(trained[normalization], history)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,8 +1,9 @@
 """The contract of every model: learn from interactions, and score items for users."""
 
 import inspect
-from collections.abc import Iterator, Mapping
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, get_args
+from collections.abc import Callable, Iterator, Mapping
+from functools import cached_property
+from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, cast, get_args
 
 import numpy as np
 from typing_extensions import TypeVar
@@ -11,6 +12,7 @@ from recbench.contract import settings
 from recbench.contract.scorers import AS_FITTED, Checked, PairScorer, RowScorer, Scorer, Steps
 from recbench.core.arrays import Floats, Indices, Reals
 from recbench.core.errors import FitError, InputError
+from recbench.core.progress import report_progress
 from recbench.core.table import Row
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
@@ -18,12 +20,37 @@ from recbench.data.pairs import Pairs
 Data = TypeVar("Data", bound=Interactions, default=Any)
 Side: TypeAlias = Literal["user", "item"]
 Column: TypeAlias = Literal["values", "times", "user_features", "item_features"]
+By: TypeAlias = Literal["similarity", "distance"]
+Kept = TypeVar("Kept")
+
+
+class fit_property(Generic[Kept]):  # noqa: N801
+    """A `cached_property` that owes nothing to the served users, and so outlasts folding in."""
+
+    def __init__(self, work_out: Callable[[Any], Kept]) -> None:
+        self._work_out = work_out
+
+    def __get__(self, model: "Recommender", owner: type) -> Kept:
+        if model is None:
+            return self
+        if self not in (kept := model._of_fit):
+            kept.setdefault(self, self._work_out(model))
+        return cast("Kept", kept[self])
+
+
+class Nearness(NamedTuple):
+    """How near all users are to each other, or all items. Scores are negated distances."""
+
+    measure: By
+    scorer: Scorer
+    floor: float = -np.inf
+    """A score no higher says that two have nothing to do with each other."""
 
 
 class Closeness(NamedTuple):
     """How near all users, or all items, are to one of them. NaN is undefined."""
 
-    measure: Literal["similarity", "distance"]
+    measure: By
     values: Floats
 
 
@@ -65,8 +92,10 @@ class Recommender(Generic[Data]):
 
     def learn(self, train: Data, rng: np.random.Generator) -> None:
         """Fit, and keep the result in attributes. Those without a leading _ are saved."""
-        for _ in self.iterate(train, rng):
-            pass
+        most = getattr(self.settings, "epochs", None)
+        for epoch, _ in enumerate(self.iterate(train, rng), start=1):
+            if most:
+                report_progress(epoch / most)
 
     def iterate(self, train: Data, rng: np.random.Generator) -> Iterator[None]:
         """`learn` as a generator, which yields after each epoch, when the model can score."""
@@ -149,18 +178,41 @@ class Recommender(Generic[Data]):
         """Fold in: replace what was learned of the users with what these users' history says."""
         raise InputError(f"{self.name} cannot fold in new users. Train it with their ratings.")
 
-    def closeness(self, side: Side, index: int) -> Closeness:
-        """How near all users, or all items, are to one of them."""
+    def forget_users(self) -> None:
+        """Drop whatever tells of a training user, beside `train` and what `adopt` replaces."""
+        raise InputError(
+            f"{self.name} cannot do without its users' data. Use a factor model or a list model."
+        )
+
+    def will_rank(self) -> None:
+        """Both lists and pairs will be asked for, so work that serves both is worth keeping."""
+
+    def nearness(self, side: Side, by: By) -> Nearness:
+        """`closeness` for many users, or items, at once. A model writes either."""
+        if by == "distance":
+            raise InputError(f"{self.name} has no distances between {side}s. Use a factor model.")
         raise InputError(f"{self.name} has no similar {side}s. Use a k-NN or factor model.")
 
-    def distances(self, side: Side, index: int) -> Closeness:
-        """`closeness` as the distance between vectors, for a model that has them."""
-        raise InputError(f"{self.name} has no distances between {side}s. Use a factor model.")
+    def closeness(self, side: Side, index: int) -> Closeness:
+        """How near all users, or all items, are to one of them."""
+        measure, scorer, floor = self.nearness(side, "similarity")
+        count = self.served_history.n_users if side == "user" else self.train.n_items
+        scores = scorer.catalog(np.array([index], np.int32))(slice(0, 1), slice(0, count))[0, 0]
+        values = np.where(scores > floor, scores, np.nan).astype(np.float64)
+        return Closeness(measure, -values if measure == "distance" else values)
+
+    def score_vectors(self, side: Side) -> Reals:
+        """A row for each user or item, such that the product of two rows is their pair's score."""
+        raise InputError(f"{self.name} has no embeddings. Use ials, bpr or a factor model.")
 
     def parts(self, user: int, item: int) -> list[Row]:
         """Rows of `part` and `contribution`, which add up to the score, and any details."""
         score = own_scorer(self, AS_FITTED).pairs(Pairs.of(user, item)).item()
         return [{"part": self.name, "contribution": score}]
+
+    @cached_property
+    def _of_fit(self) -> dict[object, Any]:
+        return {}
 
 
 def own_name(model: type[Recommender]) -> str:
@@ -180,6 +232,19 @@ def own_scorer(model: Recommender, steps: Steps) -> Scorer:
             return PairScorer(lambda p: model.estimate(p.users, p.items, times=p.times))
         return PairScorer(lambda pairs: model.estimate(pairs.users, pairs.items))
     return _catalog_scorer(model, steps)
+
+
+def own_nearness(model: Recommender, side: Side, by: By) -> Nearness:
+    """From whichever of `closeness` and `nearness` the model wrote."""
+    if by == "distance" or not replaces(model, "closeness"):
+        return model.nearness(side, by)
+    measure, values = model.closeness(side, 0)
+
+    def rows(asked: Indices) -> Floats:
+        found = np.array([model.closeness(side, index)[1] for index in asked.tolist()], float)
+        return -found if measure == "distance" else found
+
+    return Nearness(measure, RowScorer.of(rows, len(values)))
 
 
 def reads_times(model: Recommender) -> bool:

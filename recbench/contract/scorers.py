@@ -9,7 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from recbench.algebra.sparse import SparseMatrix
-from recbench.core.arrays import Indices, Reals, indices, slices
+from recbench.core.arrays import Floats, Indices, Reals, indices, slices
 from recbench.core.errors import FitError
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
@@ -151,6 +151,17 @@ class SparseScorer(RowScorer):
 
     def as_product(self, users: Indices) -> tuple[SparseMatrix, SparseMatrix]:
         return self._left[users], self._right
+
+
+class SameForEveryone(Scorer):
+    def __init__(self, item_scores: Floats) -> None:
+        self._item_scores = item_scores
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        return self._item_scores[None, pairs.items]
+
+    def catalog(self, users: Indices) -> TileScores:
+        return lambda rows, columns: np.tile(self._item_scores[columns], (1, len(users[rows]), 1))
 
 
 def whole_rows(n_items: int, cells: int) -> TileShape:

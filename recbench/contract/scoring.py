@@ -8,14 +8,16 @@ from typing import NamedTuple
 
 import numpy as np
 
+from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.damping import Damped
 from recbench.contract.rating_predictor import Capped, WithFallback, fallback_of, predicts_ratings
 from recbench.contract.recommender import Recommender, own_scorer
 from recbench.contract.scorers import AS_FITTED, Scorer, Steps
-from recbench.contract.top_n import TopN, best_unseen
+from recbench.contract.top_n import TopN, best_unseen, pattern
 from recbench.core.arrays import Indices, Mask, Reals
 from recbench.core.threads import serial_blas
 from recbench.data.ids import UNKNOWN
+from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
 
 
@@ -26,6 +28,22 @@ class PairScores(NamedTuple):
     """Unclipped. NaN where neither the model nor its fallback has an answer."""
     unaided: Mask
     """Where the model answered without its fallback."""
+
+
+class Candidates(NamedTuple):
+    """Which items may be in a list."""
+
+    allowed: Mask | None = None
+    include_seen: bool = False
+    min_score: float | None = None
+    """Damping reorders items, so it must skip those below this. Other lists just end early."""
+
+    def hidden(self, history: Interactions) -> SparseMatrix:
+        starts = np.zeros_like(history.starts) if self.include_seen else history.starts
+        return pattern(starts, history.items[: starts[-1]], history.n_items)
+
+
+UNSEEN = Candidates()
 
 
 def score_pairs(
@@ -70,15 +88,18 @@ def top_lists(
     *,
     fallback: str = "none",
     damping: float = 0,
+    among: Candidates = UNSEEN,
 ) -> TopN:
-    """Each of these users' best `n` unseen items."""
+    """Each of these users' best `n` items."""
     if model.settings.support_damping is not None:
         damping = model.settings.support_damping
     with serial_blas:
         scorer = catalog_scorer(model, steps, capped=damping > 0, fallback=fallback)
         if damping and predicts_ratings(model):
-            scorer = Damped(scorer, len(steps), model.train, model.damping_counts, damping)
-        return best_unseen(scorer, len(steps), model.served_history, users, n, _tie_ranks(model))
+            support, lowest = model.damping_counts, among.min_score
+            scorer = Damped(scorer, len(steps), model.train, support, damping, lowest)
+        seen = among.hidden(model.served_history)
+        return best_unseen(scorer, len(steps), seen, users, n, _tie_ranks(model), among.allowed)
 
 
 def _tie_ranks(model: Recommender) -> Indices:

@@ -9,13 +9,13 @@ import numpy as np
 from recbench.algebra.pruning import largest_products, product_bands
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.scorers import TILE_CELLS, Scorer, TileShape, whole_rows
-from recbench.core.arrays import Floats, Indices, Offsets, slices
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, slices
 from recbench.core.threads import parallel_map
-from recbench.data.interactions import Interactions
 from recbench.kernels import loops
 
 NO_ITEM = np.iinfo(np.int32).max
 PLACES_PER_PIECE = 2**15
+FEW_USERS = 64
 WIDEST_TILE = 4096
 """A tile must be tall too, for a matrix product to reuse the items' side."""
 
@@ -26,7 +26,10 @@ class TopN:
     """Steps x users x n, best first. A short list ends in `NO_ITEM`."""
     scores: Floats
     covered: Offsets
-    """Steps x users: how many unseen items have a score."""
+    """Steps x users: how many unseen items have a score, if all are allowed."""
+
+    def replace(self, rows: Mask, lists: "TopN") -> None:
+        self.items[:, rows], self.scores[:, rows] = lists.items, lists.scores
 
 
 def tiling(scorer: Scorer, n_steps: int, n_users: int, n_items: int) -> TileShape:
@@ -35,19 +38,36 @@ def tiling(scorer: Scorer, n_steps: int, n_users: int, n_items: int) -> TileShap
     return scorer.tile_shape(n_users, cells) or whole_rows(min(n_items, WIDEST_TILE), cells)
 
 
+def pattern(starts: Offsets, columns: Indices, width: int) -> SparseMatrix:
+    """A matrix whose values are never read. Unlike ones, zeros take no time to make."""
+    return SparseMatrix(starts, columns, np.zeros(len(columns), dtype=np.float32), width)
+
+
 def best_unseen(
-    scorer: Scorer, n_steps: int, seen: Interactions, users: Indices, n: int, ranks: Indices
+    scorer: Scorer,
+    n_steps: int,
+    seen: SparseMatrix,
+    users: Indices,
+    n: int,
+    ranks: Indices,
+    allowed: Mask | None = None,
 ) -> TopN:
-    """Each user's `n` best items among those not `seen`. Ties go to the lower of `ranks`."""
-    shape = n_steps, len(users), (length := min(n, seen.n_items))
+    """Each user's `n` best items that are `allowed` and not `seen`. Ties go to the lower rank."""
+    shape = n_steps, len(users), (length := min(n, seen.width))
     covered = np.zeros(shape[:2], dtype=np.int64)
     best = TopN(np.full(shape, NO_ITEM, dtype=np.int32), np.full(shape, -np.inf), covered)
     by_rank = np.full(len(ranks) + 1, NO_ITEM, dtype=np.int32)
     by_rank[ranks] = np.arange(len(ranks))
-    if sides := scorer.as_product(users):
+    # Taking items out of a product is a pass over all of it, which a few users do not repay.
+    if not (sides := (allowed is None or len(users) > FEW_USERS) and scorer.as_product(users)):
+        _offer_tiles(best, scorer, seen, users, ranks, allowed)
+    elif allowed is None:
         _offer_product(best, *sides, seen, users, ranks, by_rank[:-1])
     else:
-        _offer_tiles(best, scorer, seen, users, ranks)
+        by_rank, ranks = by_rank[np.append(allowed[by_rank[:-1]], True)], ranks.copy()
+        ranks[by_rank[:-1]] = np.arange(len(by_rank) - 1)
+        left, right = sides[0], sides[1].select(allowed[sides[1].columns])
+        _offer_product(best, left, right, seen, users, ranks, by_rank[:-1])
     scores, items = best.scores.reshape(-1, length), best.items.reshape(-1, length)
 
     def finish(rows: slice) -> None:
@@ -59,40 +79,46 @@ def best_unseen(
 
 
 def _offer_tiles(
-    best: TopN, scorer: Scorer, seen: Interactions, users: Indices, ranks: Indices
+    best: TopN,
+    scorer: Scorer,
+    seen: SparseMatrix,
+    users: Indices,
+    ranks: Indices,
+    allowed: Mask | None,
 ) -> None:
-    height, width = tiling(scorer, len(best.items), len(users), seen.n_items)
+    height, width = tiling(scorer, len(best.items), len(users), seen.width)
     bands = slices(len(users), height)
     # Tiles that stand side by side offer their items to the same lists.
     turns = {rows.start: threading.Lock() for rows in bands}
-    score, known = scorer.catalog(users), (seen.starts, seen.items, ranks)
+    score, known = scorer.catalog(users), (seen.starts, seen.columns, ranks)
+    gaps = None if allowed is None else np.where(allowed, 0, np.nan).astype(np.float32)
 
     def offer(where: tuple[slice, slice]) -> None:
         columns, rows = where
         tile = score(rows, columns)
+        if gaps is not None:
+            tile += gaps[columns]
         with turns[rows.start]:
             for step, scores in enumerate(tile):
                 heaps = best.scores[step, rows], best.items[step, rows], best.covered[step, rows]
                 loops.keep_best(scores, users[rows], columns.start, *known, *heaps)
 
-    parallel_map(offer, product(slices(seen.n_items, width), bands))
+    parallel_map(offer, product(slices(seen.width, width), bands))
 
 
 def _offer_product(
     best: TopN,
     left: SparseMatrix,
     right: SparseMatrix,
-    seen: Interactions,
+    seen: SparseMatrix,
     users: Indices,
     ranks: Indices,
     by_rank: Indices,
 ) -> None:
-    unread = np.zeros(len(seen), dtype=np.float32)  # unlike ones, these take no time to make
-    history = SparseMatrix(seen.starts, seen.items, unread, seen.n_items)
-    best.covered[0] = seen.n_items - seen.user_counts[users]
+    best.covered[0] = seen.width - (seen.starts[users + 1] - seen.starts[users])
 
     def offer(rows: slice) -> None:
-        known, heaps = history[users[rows]], (best.scores[0, rows], best.items[0, rows])
+        known, heaps = seen[users[rows]], (best.scores[0, rows], best.items[0, rows])
         short = largest_products(left[rows], right, best.items.shape[2], ranks, known)
         loops.fill_heaps(short, known, ranks, by_rank, np.full_like(ranks, -1), *heaps)
 

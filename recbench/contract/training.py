@@ -15,7 +15,7 @@ from recbench.core.table import Row
 from recbench.core.threads import serial_blas
 from recbench.data.interactions import Interactions
 from recbench.data.ratings import Ratings
-from recbench.data.transforms import without_unrated_items
+from recbench.data.transforms import summarized, without_unrated_items
 
 Fitted = TypeVar("Fitted", bound=Recommender)
 
@@ -35,10 +35,20 @@ def fit_by_epoch(model: Fitted, train: Interactions, seed: int, split: int) -> I
 def folded_in(model: Fitted, history: Interactions) -> Fitted:
     """A copy that serves the users of `history`, whose items are indexed as the model's are."""
     folded = _shallow_copy(model)
-    folded.served_history = history
+    folded.served_history, folded._of_fit = history, model._of_fit
     with serial_blas:
         folded.adopt(history)
     return folded
+
+
+def without_users(model: Fitted) -> Fitted:
+    """A copy that knows of no person, and serves those who are folded in."""
+    bare = _shallow_copy(model)
+    with serial_blas:
+        bare.forget_users()
+    bare = _shallow_copy(bare)
+    bare.train = summarized(model.train)
+    return folded_in(bare, bare.train)
 
 
 def suited_settings(unfitted: Recommender, train: Interactions) -> Mapping[str, float]:

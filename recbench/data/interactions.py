@@ -36,6 +36,8 @@ class Interactions:
     feedback: ClassVar[Literal["explicit", "implicit"]] = "implicit"
     noun: ClassVar[str] = "interaction"
     """What messages call one of them."""
+    summarizing: ClassVar[tuple[str, ...]] = ("item_counts", "like_counts", "median")
+    """What models need to know of their training set as a whole, to serve newcomers."""
 
     users: Indices
     items: Indices
@@ -49,6 +51,8 @@ class Interactions:
     origin: Origin = field(default_factory=Origin)
     repeats: Repeats | None = None
     """The parts of those sums, if they have times."""
+    summaries: dict[str, Any] | None = None
+    """In a set whose users were removed, what the properties in `summarizing` were before."""
 
     def __post_init__(self) -> None:
         pairs = self.pairs  # which checks its three columns
@@ -65,6 +69,7 @@ class Interactions:
             )
         if not (self.user_info.has_rows(self.n_users) and self.item_info.has_rows(self.n_items)):
             raise InputError("titles and features should have a row for each id.")
+        vars(self).update(self.summaries or {})
         freeze_arrays(self)
 
     @staticmethod
@@ -135,6 +140,12 @@ class Interactions:
         counts = np.zeros(self.n_items, dtype=np.int64)
         loops.count_groups(self.items, counts)
         return read_only(counts)
+
+    @cached_property
+    def like_counts(self) -> Offsets:
+        """How many users liked each item."""
+        counts: Offsets = self.item_counts
+        return counts
 
     @cached_property
     def popularity_ranks(self) -> Indices:

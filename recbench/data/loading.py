@@ -20,7 +20,7 @@ from recbench.data.ids import UNKNOWN, Coded, Ids
 from recbench.data.interactions import Interactions
 from recbench.data.named import clicks, download, synthetic
 from recbench.data.ratings import Ratings
-from recbench.data.reading.columns import RATED
+from recbench.data.reading.columns import RATED, NoRatingsError
 from recbench.data.reading.sources import Source
 from recbench.data.spec import DatasetLike, DatasetSpec
 from recbench.data.transforms import (
@@ -65,7 +65,33 @@ def with_test_file(train: Interactions, test_path: str | Path) -> tuple[Interact
 
 
 def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Interactions:
-    """New users' history, of the kind and items of `known`. With no user column, it is "new"'s."""
+    """New users' history, of the kind and items of `known`. With no user column, it is "new"'s.
+
+    Where ratings are expected, a file that has none holds likes.
+    """
+    try:
+        return _newcomers(path, known, options)
+    except NoRatingsError:
+        return _newcomers(path, known, options | {"feedback": "implicit"})
+
+
+def load_item_ids(path: str | Path, **options: Any) -> Texts:
+    """The ids in a file's first column."""
+    from recbench.data.reading.id_lists import read_item_ids
+
+    return read_item_ids(Source.at(path), DatasetSpec.of(Path(path), **options))
+
+
+def load_pairs(
+    path: str | Path, *, with_times: bool = False, **options: Any
+) -> tuple[Texts, Texts, Floats | None]:
+    """The user and item ids of each row of a file, in its order, and if asked any times."""
+    from recbench.data.reading.files import read_pairs
+
+    return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options), with_times=with_times)
+
+
+def _newcomers(path: str | Path, known: Interactions, options: dict[str, Any]) -> Interactions:
     keys = {
         "path": Path(path),
         "feedback": "explicit" if known.origin.ratings_dropped else known.feedback,
@@ -80,15 +106,6 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
         if not entries.names_users:
             new = replace(new, user_ids=Ids([_unused_id(known.user_ids)]))
         return as_newcomers(new, known)
-
-
-def load_pairs(
-    path: str | Path, *, with_times: bool = False, **options: Any
-) -> tuple[Texts, Texts, Floats | None]:
-    """The user and item ids of each row of a file, in its order, and if asked any times."""
-    from recbench.data.reading.files import read_pairs
-
-    return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options), with_times=with_times)
 
 
 def _unused_id(known: Ids) -> str:
@@ -195,7 +212,8 @@ def _described(data: Interactions, spec: DatasetSpec, data_dir: str | Path | Non
             continue
         from recbench.data.assembly.side_files import read_side_file
 
-        info, notes = read_side_file(source, encoding, role, ids, header)
+        title = spec.title_column if role == "item" else None
+        info, notes = read_side_file(source, encoding, role, ids, header, title)
         described: dict[str, Any] = {f"{role}_info": info}
         data = noting(replace(data, **described), *notes)
     # Items that were left out for having too few ratings must not come back as unrated ones.

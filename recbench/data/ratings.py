@@ -7,11 +7,11 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.core.arrays import Floats, ratio, read_only
+from recbench.core.arrays import Floats, Offsets, ratio, read_only
 from recbench.core.errors import InputError
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import require_column
-from recbench.data.scale import Scale
+from recbench.data.scale import Scale, lowest_relevant, with_slack
 from recbench.kernels.arguments import SparseRows
 
 
@@ -25,6 +25,7 @@ class Ratings(Interactions):
 
     feedback = "explicit"
     noun = "rating"
+    summarizing = (*Interactions.summarizing, "mean", "deviation", "item_means")
 
     values: Floats = field()  # without the inherited default
     scale: Scale = field(kw_only=True)
@@ -96,6 +97,11 @@ class Ratings(Interactions):
     @cached_property
     def item_means(self) -> Floats:
         return read_only(ratio(self.item_sums(self.values), self.item_counts, self.mean))
+
+    @cached_property
+    def like_counts(self) -> Offsets:
+        liked = self.values >= with_slack(lowest_relevant(None, self.scale), self.scale)
+        return read_only(np.bincount(self.items[liked], minlength=self.n_items))
 
     def without_values(self) -> Interactions:
         """Just who rated what, and when."""

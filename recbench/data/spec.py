@@ -57,9 +57,7 @@ class Columns(Schema):
     @field_validator("*")
     @classmethod
     def _counts_from_one(cls, column: int | str | None) -> int | str | None:
-        if isinstance(column, int) and column < 1:
-            raise ValueError(f"columns are numbered from 1, so it cannot be {column}.")
-        return column
+        return _counted_from_one(column)
 
 
 class DatasetSpec(Schema):
@@ -105,8 +103,10 @@ class DatasetSpec(Schema):
     item_file: str | None = Field(
         default=None, description="A table of the items' titles and features"
     )
+    title_column: int | str | None = Field(
+        default=None, description="The column of titles in `item_file`: a name or a number"
+    )
     user_file: str | None = Field(default=None, description="A table of the users' features")
-
     side_encoding: str | None = Field(
         default=None, description="The encoding of those two, if it is not `encoding`"
     )
@@ -153,8 +153,14 @@ class DatasetSpec(Schema):
 
     def command(self, path: Path, changes: Mapping[str, str]) -> str:
         """The command that shows how a file is read with these keys."""
-        file = f"./{path}" if str(path).startswith("-") or str(path) in DATASETS else str(path)
-        return f"recbench data info {shlex.quote(file)} {_flags(self.spelled(changes))}"
+        return (
+            f"recbench data info {shlex.quote(_as_argument(path))} {_flags(self.spelled(changes))}"
+        )
+
+    def arguments(self) -> list[str]:
+        """The words that give this dataset to a command."""
+        flags = shlex.split(_flags(self.spelled({})))
+        return [self.name or _as_argument(Path(str(self.path))), *flags]
 
     @model_validator(mode="after")
     def _has_one_source(self) -> Self:
@@ -163,6 +169,8 @@ class DatasetSpec(Schema):
         for key in ("columns", "separator", "layout", "date_format", "missing"):
             if self.name and getattr(self, key) != type(self).model_fields[key].default:
                 raise SettingError((key,), f"this is for files; {self.name} needs none.")
+        if self.title_column is not None and not self.item_file:
+            raise SettingError(("title_column",), "this names a column of `item_file`. Give one.")
         if self.feedback == "explicit" != self.kind:
             raise SettingError(("feedback",), "weights and adjacency lists are implicit feedback.")
         if self.layout == "adjacency" and self.columns:
@@ -180,6 +188,12 @@ class DatasetSpec(Schema):
     @classmethod
     def _path_as_text(cls, path: Any) -> Any:
         return fspath(path) if isinstance(path, PathLike) else path
+
+    @field_validator("title_column")
+    @classmethod
+    def _number_or_name(cls, column: int | str | None) -> int | str | None:
+        at = int(column) if isinstance(column, str) and column.isdecimal() else column
+        return _counted_from_one(at)
 
     @field_validator("separator")
     @classmethod
@@ -225,8 +239,18 @@ class DatasetSpec(Schema):
         return scale
 
 
+def _counted_from_one(column: int | str | None) -> int | str | None:
+    if isinstance(column, int) and column < 1:
+        raise ValueError(f"columns are numbered from 1, so it cannot be {column}.")
+    return column
+
+
 def _flags(keys: Mapping[str, str]) -> str:
     return " ".join(f"--{key.replace('_', '-')} {shlex.quote(keys[key])}" for key in keys)
+
+
+def _as_argument(path: Path) -> str:
+    return f"./{path}" if str(path).startswith("-") or str(path) in DATASETS else str(path)
 
 
 def _as_flag(value: Any) -> str:

@@ -80,6 +80,18 @@ def without_unrated_items(data: Data) -> Data:
     return replace(data, item_info=replace(data.item_info, unrated=None))
 
 
+def summarized(data: Data) -> Data:
+    """With no user and no pair, but all that was known of the items and of the whole."""
+    features = take(data.user_info.features, np.array([], dtype=np.intp))
+    return replace(
+        data.of_users(np.array([], dtype=np.int32)),
+        user_info=SideInfo(features=features),
+        item_info=data.item_info,
+        origin=replace(data.origin, notes=()),
+        summaries={name: getattr(data, name) for name in data.summarizing},
+    )
+
+
 def join(train: Data, test: Data) -> tuple[Data, Mask]:
     """Both sets as one, and which of its pairs are from `test`."""
     names = f"{train.origin.name} and {test.origin.name}"
@@ -122,17 +134,15 @@ def as_newcomers(new: Interactions, known: Data) -> Data:
     if unknown:
         kept = noting(kept, f"Left out {counted(len(unknown), 'unknown item')}: {listed(unknown)}.")
     if lost := kept.user_ids.labels[(kept.user_counts == 0) & (new.user_counts > 0)].tolist():
-        kept = noting(
-            kept, f"Left out {counted(len(lost), 'user')} with no known item: {listed(lost)}."
-        )
-    kept = _reindexed(kept, _in_use(kept.user_ids, kept.user_counts), known.item_ids)
+        kept = noting(kept, f"No item is known of {counted(len(lost), 'user')}: {listed(lost)}.")
+    kept = _reindexed(kept, _in_use(new.user_ids, new.user_counts), known.item_ids)
     return _with_history(cast(Data, replace(kept, item_info=known.item_info)), known)
 
 
 def _of_kind(new: Interactions, known: Interactions) -> Interactions:
     """With ratings, weights or neither, as `known` has."""
     if isinstance(known, Ratings):
-        if not isinstance(new, Ratings):  # likes, which only a list model is given
+        if not isinstance(new, Ratings):  # likes
             best: dict[str, Any] = {"values": np.full(len(new), known.scale[1]), "repeats": None}
             return Ratings(
                 **{f.name: getattr(new, f.name) for f in fields(new)} | best, scale=known.scale

@@ -106,6 +106,8 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
     began = time.perf_counter()
     served = model if fold.revealed is None else folded_in(model, fold.revealed)
     answers: dict[str, Any] = {}
+    if fit.predicts and fit.list_length:
+        served.will_rank()
     if fit.predicts:
         answers |= score_pairs(served, fold.test.pairs, steps, fallback="baseline")._asdict()
         if np.isinf(answers["scores"]).any():

@@ -24,6 +24,15 @@ class CompressedRows:
     width: int
 
 
+class NeighborLists(NamedTuple):
+    """Row r has the neighbors from `begins[r]` up to `ends[r]`, nearest first."""
+
+    begins: Offsets
+    ends: Offsets
+    neighbors: Indices
+    weights: Floats
+
+
 class VoteRule(NamedTuple):
     """Which neighbors count at each value of k, and how."""
 

@@ -2,7 +2,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from recbench.core.arrays import Floats, Indices, Offsets, Reals, Singles
-from recbench.kernels.arguments import CompressedRows, SparseRows, VoteRule
+from recbench.kernels.arguments import CompressedRows, NeighborLists, SparseRows, VoteRule
 
 FUNK_GROUP: int
 
@@ -141,7 +141,7 @@ def co_rating_sums(
     sums: Floats,
 ) -> None: ...
 def vote_on_pairs(
-    nearest: SparseRows,
+    nearest: NeighborLists,
     bases: Floats,
     rule: VoteRule,
     values_by_item: SparseRows,
@@ -151,10 +151,21 @@ def vote_on_pairs(
     predictions: Floats,
 ) -> None: ...
 def vote_on_all(
-    nearest: SparseRows,
+    nearest: NeighborLists,
     bases: Floats,
     rule: VoteRule,
     values_by_user: SparseRows,
+    predictions: Floats,
+) -> None: ...
+def vote_abreast(
+    nearest: NeighborLists,
+    bases: Floats,
+    sizes: Offsets,
+    average: bool,
+    values_by_item: SparseRows,
+    rank_of: NDArray[np.uint16],
+    weight_of: Floats,
+    ranks: NDArray[np.uint16],
     predictions: Floats,
 ) -> None: ...
 def pack_neighbors(

@@ -1,7 +1,8 @@
-# What the kernels need from the compiler. `lanes` is a vector of LANES floats, and `group` one of
-# GROUP doubles. They do arithmetic as numbers do. Without vector types, both have one lane.
+# What the kernels need from the compiler. `lanes` is a vector of LANES floats, and `shorts` and
+# `doubles` are as wide. `group` is one of GROUP doubles. They all do arithmetic as numbers do.
+# Without vector types, each has one lane.
 
-from libc.stdint cimport int32_t, int64_t, uint32_t, uint64_t
+from libc.stdint cimport int32_t, int64_t, uint16_t, uint32_t, uint64_t
 
 cdef extern from *:
     """
@@ -14,6 +15,11 @@ cdef extern from *:
         #define LANES 4
       #endif
       #define GROUP 4
+      #define SHORTS (2 * LANES)
+      #define DOUBLES (LANES / 2)
+      #define if_less(left, right, values) ((doubles)((longs)(values) & __builtin_convertvector( \\
+        *(const few_shorts*)(left) < *(const few_shorts*)(right), longs)))
+      #define is_less(left, right) ((shorts)-((left) < (right)))
       #define VECTOR(bytes) __attribute__((vector_size(bytes), aligned(4), may_alias))
       #define MAY_ALIAS __attribute__((may_alias))
       #define gather(from, at) ((group){from[at[0]], from[at[1]], from[at[2]], from[at[3]]})
@@ -23,6 +29,10 @@ cdef extern from *:
     #else
       #define LANES 1
       #define GROUP 1
+      #define SHORTS 1
+      #define DOUBLES 1
+      #define if_less(left, right, values) (*(left) < *(right) ? (values) : 0)
+      #define is_less(left, right) ((left) < (right))
       #define VECTOR(bytes)
       #define MAY_ALIAS
       #define gather(from, at) from[at[0]]
@@ -38,11 +48,25 @@ cdef extern from *:
     typedef float lanes VECTOR(4 * LANES);
     typedef float quad VECTOR(16);
     typedef double group VECTOR(8 * GROUP);
+    typedef uint16_t shorts VECTOR(2 * SHORTS);
+    typedef uint16_t few_shorts VECTOR(2 * DOUBLES);
+    typedef double doubles VECTOR(8 * DOUBLES);
+    typedef int64_t longs VECTOR(8 * DOUBLES);
+    static const doubles NO_DOUBLES = {0};
+    static const shorts NO_SHORTS = {0};
     typedef int32_t bits MAY_ALIAS;
     static const lanes ZEROS = {0};
     """
     enum: LANES
     enum: GROUP
+    enum: SHORTS
+    enum: DOUBLES
+    ctypedef double doubles
+    const doubles NO_DOUBLES
+    doubles if_less(const uint16_t* left, const uint16_t* right, doubles values) noexcept nogil
+    ctypedef long shorts  # or Cython would keep sums in an int
+    const shorts NO_SHORTS
+    shorts is_less(shorts left, shorts right) noexcept nogil  # 1 or 0 in each lane
     ctypedef float lanes
     ctypedef float quad
     ctypedef double group

@@ -1,6 +1,6 @@
 # Predictions from lists of neighbors, best first, for several neighborhood sizes at once.
 #
-# `nearest` is a `SparseRows` of neighbors and their weights, and `rule` a `VoteRule`.
+# `nearest` is `NeighborLists`, and `rule` a `VoteRule`.
 # `tally` is steps x items x (sum of weight x value, sum of |weight|). A vote is added at the
 # smallest size that includes it, and larger sizes add up the smaller.
 
@@ -12,20 +12,23 @@ from libc.math cimport NAN, rint
 cdef double GRID = 2.0 ** 36
 
 
+cdef inline double verdict(double total, double weight, double base, bint average) noexcept nogil:
+    """base + the weighted mean (or sum), or NaN if nobody had a say."""
+    total = base + (total / weight if average else total)
+    return rint(total * GRID) / GRID if weight > 0 else NAN
+
+
 cdef inline void conclude(double[:, :, ::1] tally, index count, double base, bint average,
                           double* out, index stride) noexcept nogil:
-    """Write base + the weighted mean (or sum) of `count` items per step, and zero their tally."""
+    """Write the verdicts on `count` items per step, and zero their tally."""
     cdef index step, n
-    cdef double total, weight
     for step in range(1, tally.shape[0]):
         for n in range(count):
             tally[step, n, 0] += tally[step - 1, n, 0]
             tally[step, n, 1] += tally[step - 1, n, 1]
     for step in range(tally.shape[0]):
         for n in range(count):
-            total, weight = tally[step, n, 0], tally[step, n, 1]
-            total = base + (total / weight if average else total)
-            out[step * stride + n] = rint(total * GRID) / GRID if weight > 0 else NAN
+            out[step * stride + n] = verdict(tally[step, n, 0], tally[step, n, 1], base, average)
             tally[step, n, 0] = tally[step, n, 1] = 0
 
 
@@ -36,9 +39,10 @@ def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index 
 
     Marking their ranks in a bit set sorts them for free.
     """
-    cdef const int64_t[::1] ends = nearest.starts, rater_starts = values_by_item.starts
-    cdef const int32_t[::1] neighbors = nearest.columns, raters = values_by_item.columns
-    cdef const double[::1] weights = nearest.values, values = values_by_item.values
+    cdef const int64_t[::1] begins = nearest.begins, ends = nearest.ends
+    cdef const int64_t[::1] rater_starts = values_by_item.starts
+    cdef const int32_t[::1] neighbors = nearest.neighbors, raters = values_by_item.columns
+    cdef const double[::1] weights = nearest.weights, values = values_by_item.values
     cdef const int32_t[::1] step_of = rule.step_of
     cdef bint fixed = rule.fixed, average = rule.average
     cdef double[:, :, ::1] tally = np.zeros((predictions.shape[0], np.diff(pair_ends).max(), 2))
@@ -49,9 +53,9 @@ def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index 
     cdef uint64_t bits
     cdef double weight
     with nogil:
-        for row in range(ends.shape[0] - 1):
-            for n in range(ends[row], ends[row + 1]):
-                rank_of[neighbors[n]] = n - ends[row] + 1
+        for row in range(ends.shape[0]):
+            for n in range(begins[row], ends[row]):
+                rank_of[neighbors[n]] = n - begins[row] + 1
             for pair in range(pair_ends[row + 1] - pair_ends[row]):
                 prefetch_row(rater_starts, raters, values,
                              items[min(pair_ends[row] + pair + 1, items.shape[0] - 1)])
@@ -64,37 +68,41 @@ def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index 
                     rating_at[rank] = listed[n]
                     marks[rank >> 6] |= <uint64_t>1 << (rank & 63)
                 position = 0
-                for word in range((ends[row + 1] - ends[row] + 63) >> 6):
+                for word in range((ends[row] - begins[row] + 63) >> 6):
                     bits, marks[word] = marks[word], 0
                     while bits and position < step_of.shape[0]:
                         rank = 64 * word + lowest_bit(bits)
                         step = step_of[rank if fixed else position]
-                        weight = weights[ends[row] + rank]
+                        weight = weights[begins[row] + rank]
                         tally[step, pair, 0] += weight * values[first + rating_at[rank]]
                         tally[step, pair, 1] += fabs(weight)
                         bits, position = bits & (bits - 1), position + 1
             conclude(tally, pair_ends[row + 1] - pair_ends[row], bases[row], average,
                      &predictions[0, pair_ends[row]], predictions.shape[1])
-            for n in range(ends[row], ends[row + 1]):
+            for n in range(begins[row], ends[row]):
                 rank_of[neighbors[n]] = 0
 
 
 def vote_on_all(nearest, const double[::1] bases, rule, values_by_user,
                 double[:, :, ::1] predictions):
     """Predict every item for each row, by walking down its list through each neighbor's ratings."""
-    cdef const int64_t[::1] ends = nearest.starts, starts = values_by_user.starts
-    cdef const int32_t[::1] neighbors = nearest.columns, items = values_by_user.columns
-    cdef const double[::1] weights = nearest.values, values = values_by_user.values
+    cdef const int64_t[::1] begins = nearest.begins, ends = nearest.ends
+    cdef const int64_t[::1] starts = values_by_user.starts
+    cdef const int32_t[::1] neighbors = nearest.neighbors, items = values_by_user.columns
+    cdef const double[::1] weights = nearest.weights, values = values_by_user.values
     cdef const int32_t[::1] step_of = rule.step_of
     cdef bint fixed = rule.fixed, average = rule.average
-    cdef index row, place, first, n, found, item, step, count = predictions.shape[2]
+    cdef index row, place, first, n, found, item, step, n_open, count = predictions.shape[2]
     cdef double[:, :, ::1] tally = np.zeros((predictions.shape[0], count, 2))
     cdef int32_t[::1] heard = np.empty(count, np.int32), wanted = np.empty(count, np.int32)
     cdef double weight
     with nogil:
-        for row in range(ends.shape[0] - 1):
+        for row in range(ends.shape[0]):
             heard[:] = 0
-            for place in range(ends[row], ends[row + 1]):
+            n_open = count
+            for place in range(begins[row], ends[row]):
+                if starts[neighbors[place]] == starts[neighbors[place] + 1]:
+                    continue
                 weight, first, found = weights[place], starts[neighbors[place]], 0
                 # Listing the items that still want a vote saves a branch that nobody can predict.
                 for n in range(starts[neighbors[place] + 1] - first):
@@ -102,10 +110,13 @@ def vote_on_all(nearest, const double[::1] bases, rule, values_by_user,
                     found += heard[items[first + n]] < step_of.shape[0]
                 for n in range(found):
                     item = items[first + wanted[n]]
-                    step = step_of[place - ends[row] if fixed else heard[item]]
+                    step = step_of[place - begins[row] if fixed else heard[item]]
                     heard[item] += 1
+                    n_open -= heard[item] == step_of.shape[0]
                     tally[step, item, 0] += weight * values[first + wanted[n]]
                     tally[step, item, 1] += fabs(weight)
+                if not n_open:
+                    break
             conclude(tally, count, bases[row], average,
                      &predictions[0, row, 0], predictions.shape[1] * count)
 

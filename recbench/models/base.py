@@ -2,6 +2,7 @@
 
 from recbench.contract.rating_predictor import RatingPredictor
 from recbench.contract.recommender import Column, Data, Recommender
+from recbench.core.errors import InputError
 from recbench.data.ratings import Ratings
 from recbench.models import registry
 from recbench.serving.served import Served
@@ -20,6 +21,9 @@ class ListModel(Served[Data]):
             # What its parent needs says nothing of what a user's own code reads.
             if "needs" not in vars(cls):
                 cls.needs = vars(Recommender)["needs"]  # type: ignore[method-assign]
+            # Nor can its parent vouch for what it stores of people.
+            if "forget_users" not in vars(cls):
+                cls.forget_users = _keeps_its_users  # type: ignore[method-assign]
 
 
 class Model(ListModel[Ratings], RatingPredictor):
@@ -31,3 +35,9 @@ class Model(ListModel[Ratings], RatingPredictor):
     @property
     def needs(self) -> frozenset[Column]:
         return frozenset(["values"])
+
+
+def _keeps_its_users(self: Recommender) -> None:
+    raise InputError(
+        f"{self.name} may hold its users' data. Give it a method `forget_users` that drops any."
+    )

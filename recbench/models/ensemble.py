@@ -9,9 +9,17 @@ from pydantic import Field, PositiveFloat, model_validator
 
 from recbench.contract import settings
 from recbench.contract.rating_predictor import predicts_ratings
-from recbench.contract.recommender import Closeness, Column, Side, own_name, reads_times
+from recbench.contract.recommender import (
+    By,
+    Column,
+    Nearness,
+    Side,
+    own_name,
+    own_nearness,
+    reads_times,
+)
 from recbench.contract.scorers import AS_FITTED, Steps
-from recbench.contract.training import folded_in
+from recbench.contract.training import folded_in, without_users
 from recbench.core.arrays import Floats, Indices, ratio
 from recbench.core.errors import SettingError
 from recbench.core.memory import require_memory
@@ -123,9 +131,16 @@ class Ensemble(Model):
         scores: Floats = MeanScorer(self.members, self._weights).pairs(Pairs(users, items))[0]
         return scores
 
-    def closeness(self, side: Side, index: int) -> Closeness:
+    def forget_users(self) -> None:
+        self.members = list(map(without_users, self.members))
+
+    def will_rank(self) -> None:
+        for member in self.members:
+            member.will_rank()
+
+    def nearness(self, side: Side, by: By) -> Nearness:
         """That of the member with the most weight, as their measures cannot be averaged."""
-        return self.members[self._weights.argmax()].closeness(side, index)
+        return own_nearness(self.members[self._weights.argmax()], side, by)
 
     def parts(self, user: int, item: int) -> list[Row]:
         terms = self.make_scorer(AS_FITTED).terms(user, item)

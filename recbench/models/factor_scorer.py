@@ -5,15 +5,17 @@ from dataclasses import dataclass
 
 import numpy as np
 
+from recbench.algebra.panels import PANEL, Panels
 from recbench.contract.biases import Biases
-from recbench.contract.scorers import Scorer, Steps, TileScores
-from recbench.core.arrays import Floats, Indices, Mask, Reals, indices, slices
+from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
+from recbench.core.arrays import Floats, Indices, Mask, Reals, Singles, indices, slices
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 from recbench.kernels import loops
 
 PAIRS_PER_PIECE = 2**16
 BIAS_COLUMNS = 2
+USERS_AT_ONCE = 252
 
 
 def add_products(scores: Floats, users: Indices, items: Indices, p: Reals, q: Reals) -> Floats:
@@ -75,3 +77,24 @@ class FactorScorer(Scorer):
             return tile
 
         return score
+
+
+@dataclass(frozen=True, eq=False)
+class ProductScorer(Scorer):
+    user_vectors: Callable[[Indices], Singles]
+    item_vectors: Singles
+    panels: Panels
+
+    def pairs(self, pairs: Pairs) -> Reals:
+        users, rows = np.unique(pairs.users, return_inverse=True)
+        sides = self.user_vectors(users), self.item_vectors
+        return add_products(np.zeros(len(pairs)), rows.astype(np.int32), pairs.items, *sides)[None]
+
+    def catalog(self, users: Indices) -> TileScores:
+        left = self.user_vectors(users)
+        return lambda rows, columns: self.panels.multiply(left[rows], columns)[None]
+
+    def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
+        """The users' vectors stay in the cache, while the items' pass by."""
+        height = min(max(1, n_users), USERS_AT_ONCE)
+        return height, PANEL * max(1, 2 * cells // height // PANEL)

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from recbench.contract.biases import Biases
-from recbench.contract.recommender import Closeness, Side
+from recbench.contract.recommender import By, Nearness, Side
 from recbench.contract.scorers import Scorer, Steps
 from recbench.core.arrays import Floats, Indices, Mask, Reals
 from recbench.core.errors import FitError
@@ -45,20 +45,29 @@ class FactorModel(Model):
     def vectors(self, side: Side) -> Reals:
         return self.user_factors if side == "user" else self.item_factors
 
-    def closeness(self, side: Side, index: int) -> Closeness:
-        vectors = self.vectors(side).astype(np.float64)
-        if not vectors.shape[1]:
-            return super().closeness(side, index)
+    def score_vectors(self, side: Side) -> Reals:
+        of_users = side == "user"
+        factors, cold = (
+            (self.user_factors, self.cold_users)
+            if of_users
+            else (self.item_factors, self.cold_items)
+        )
+        ones, biases = np.ones(len(factors)), self.biases
+        front = [biases.mean + biases.users, ones] if of_users else [ones, biases.items]
+        return np.column_stack([*front, factors * ~cold[:, None]]).astype(factors.dtype)
+
+    def forget_users(self) -> None:
+        """`adopt` replaces their factors and biases."""
+
+    def nearness(self, side: Side, by: By) -> Nearness:
+        if not (vectors := self.vectors(side)).shape[1]:
+            return super().nearness(side, by)
+        if by == "distance":
+            return distances(vectors)
         counts = self.served_history.user_counts if side == "user" else self.train.item_counts
         if not self.biases.items.any():  # then the factors hold the level that all vectors share
-            vectors -= vectors[counts > 0].mean(axis=0)
-        return cosines(vectors, index, counts, HALF_TRUSTED)
-
-    def distances(self, side: Side, index: int) -> Closeness:
-        vectors = self.vectors(side).astype(np.float64)
-        if not vectors.shape[1]:
-            return super().distances(side, index)
-        return distances(vectors, index)
+            vectors = vectors - vectors[counts > 0].mean(axis=0, dtype=np.float64)
+        return cosines(vectors, counts, HALF_TRUSTED)
 
     def parts(self, user: int, item: int) -> list[Row]:
         cold = self.cold_users[user] or self.cold_items[item]

@@ -36,6 +36,9 @@ class PreferenceModel(ListModel[Interactions]):
     def adopt(self, newcomers: Interactions) -> None:
         """Nothing is learned of a user. Their scores follow from their history."""
 
+    def forget_users(self) -> None:
+        """`adopt` leaves nothing of them."""
+
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return np.zeros(len(users))
 

@@ -4,22 +4,33 @@ from collections.abc import Callable
 
 import numpy as np
 
-from recbench.contract.recommender import Closeness
-from recbench.core.arrays import Floats, Offsets, Reals, ratio
+from recbench.algebra.panels import Panels
+from recbench.contract.recommender import Nearness
+from recbench.contract.scorers import RowScorer
+from recbench.core.arrays import Floats, Indices, Offsets, Reals, ratio
 from recbench.core.table import Row
+from recbench.models.factor_scorer import ProductScorer
 
 FACTORS_EXPLAINED = 10
 
 
-def cosines(vectors: Floats, index: int, counts: Offsets, half_trusted: int) -> Closeness:
-    """Each cosine with one vector, times n / (n + half_trusted) for its n interactions."""
-    norms = np.sqrt(np.einsum("ij,ij->i", vectors, vectors))
-    plain = ratio(vectors @ vectors[index], norms * norms[index])
-    return Closeness("similarity", plain * counts / (counts + half_trusted))
+def cosines(vectors: Reals, counts: Offsets, half_trusted: int) -> Nearness:
+    """Each cosine, times n / (n + half_trusted) for the n interactions of the one that is found."""
+    units = ratio(vectors, np.linalg.norm(vectors, axis=1, keepdims=True)).astype(np.float32)
+    trusted = units * (counts / (counts + half_trusted)).astype(np.float32)[:, None]
+    return Nearness("similarity", ProductScorer(units.__getitem__, trusted, Panels(trusted.T)))
 
 
-def distances(vectors: Floats, index: int) -> Closeness:
-    return Closeness("distance", np.linalg.norm(vectors - vectors[index], axis=1))
+def distances(vectors: Reals) -> Nearness:
+    points = vectors.astype(np.float64)
+    squares = np.einsum("ij,ij->i", points, points)
+
+    def negated(asked: Indices) -> Floats:
+        gaps = squares[asked, None] + squares - 2 * points[asked] @ points.T
+        scores: Floats = -np.sqrt(gaps.clip(min=0))
+        return scores
+
+    return Nearness("distance", RowScorer(negated, len(points)))
 
 
 def factor_name(factor: int) -> str:

@@ -1,15 +1,17 @@
 """From the ids that users give to indices, and back to titles."""
 
+from collections.abc import Set
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.contract.recommender import Side
-from recbench.core.arrays import Indices, Texts
+from recbench.contract.recommender import Recommender, Side
+from recbench.core.arrays import Indices, Mask, Texts
 from recbench.core.errors import InputError
 from recbench.core.table import Table
 from recbench.data.ids import UNKNOWN, Ids
+from recbench.data.interactions import Interactions
 from recbench.data.side_info import SideInfo
 
 
@@ -30,6 +32,37 @@ def known_index(ids: Ids, side: Side, wanted: Any) -> int:
     if len(found) > 1:
         raise InputError(f"give one {side}, not {len(found):,}.")
     return int(found[0])
+
+
+def served_users(model: Recommender) -> Interactions:
+    history: Interactions = model.served_history
+    if not history.n_users:
+        raise InputError(
+            "this model was saved without its users. Give someone's history to fold in "
+            "(--ratings), or ask for the list of an unknown visitor (--anonymous)."
+        )
+    return history
+
+
+def allowed_items(ids: Ids, items: ArrayLike | None, exclude: ArrayLike | None) -> Mask | None:
+    """Unknown ids are passed over: a shop's stock has items that are newer than its model."""
+    if items is None and exclude is None:
+        return None
+    allowed = np.full(len(ids) + 1, items is None)  # the last place takes the unknown ones
+    if items is not None:
+        allowed[ids.find(_in_any_order(items))] = True
+        if not allowed[:-1].any():
+            examples = ", ".join(map(repr, ids.labels[:3]))
+            raise InputError(f"items: the model knows none of these. Its ids look like {examples}.")
+    if exclude is not None:
+        allowed[ids.find(_in_any_order(exclude))] = False
+    if not allowed[:-1].any():
+        raise InputError("exclude: this leaves no item to list.")
+    return allowed[:-1]
+
+
+def _in_any_order(ids: Any) -> Any:
+    return list(ids) if isinstance(ids, Set) else ids
 
 
 def unknown_ids(wanted: ArrayLike, found: Indices) -> Texts:

@@ -2,22 +2,26 @@
 
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Self
+from typing import Any, Self, get_args
 
 from numpy.typing import ArrayLike
 
 from recbench.contract import training
-from recbench.contract.recommender import Data, Recommender
-from recbench.core.arrays import Reals
+from recbench.contract.recommender import By, Data, Recommender, Side, replaces
+from recbench.contract.scoring import Candidates
+from recbench.core.arrays import Reals, Texts
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.table import Table
+from recbench.data.ids import Ids
+from recbench.data.interactions import Interactions
 from recbench.data.transforms import as_newcomers
 from recbench.serving import model_files
 from recbench.serving.explanations import explanation
-from recbench.serving.lists import recommendations
+from recbench.serving.lists import anonymous_list, recommendations
+from recbench.serving.lookup import allowed_items
 from recbench.serving.predictions import asked_pairs, intervals, predictions
-from recbench.serving.similar import By, nearest
+from recbench.serving.similar import nearest
 
 
 class Served(Recommender[Data]):
@@ -52,45 +56,100 @@ class Served(Recommender[Data]):
         return intervals(self, asked_pairs(self._fitted, users, items, times), level)
 
     def recommend(
-        self, users: ArrayLike | None = None, n: int = 10, min_score: float | None = None
+        self,
+        users: ArrayLike | None = None,
+        n: int = 10,
+        min_score: float | None = None,
+        *,
+        items: ArrayLike | None = None,
+        exclude: ArrayLike | None = None,
+        include_seen: bool = False,
+        anonymous: bool = False,
     ) -> Table:
         """The best `n` unseen items for each of `users`, or for all users if none is given.
 
         The table has a row per listed item, with `user`, `rank`, `item`, the `score` that orders
-        the list, a model of ratings' `prediction`, and any `title`. Rows whose prediction, or
-        else score, is below `min_score` are left out.
+        the list, a model of ratings' `prediction`, and any `title`.
 
-            model.recommend([1, 2], n=5).item
+        Lists hold only `items`, none of `exclude`, and nothing whose prediction, or else score,
+        is below `min_score`. With `include_seen`, they may repeat what the user has had.
+        `anonymous` asks instead for one list, for a visitor of whom nothing is known.
+
+            model.recommend([1, 2], n=5, items=in_stock).item
         """
-        return Table.joined(list(self.recommend_in_batches(users, n, min_score)))
+        filters: dict[str, Any] = {"items": items, "exclude": exclude, "include_seen": include_seen}
+        batches = self.recommend_in_batches(users, n, min_score, **filters, anonymous=anonymous)
+        return Table.joined(list(batches))
 
     def recommend_in_batches(
-        self, users: ArrayLike | None = None, n: int = 10, min_score: float | None = None
+        self,
+        users: ArrayLike | None = None,
+        n: int = 10,
+        min_score: float | None = None,
+        *,
+        items: ArrayLike | None = None,
+        exclude: ArrayLike | None = None,
+        include_seen: bool = False,
+        anonymous: bool = False,
     ) -> Iterator[Table]:
         """`recommend`, some thousands of users at a time."""
-        return recommendations(self._fitted, users, n, min_score)
+        allowed = allowed_items(self._fitted.train.item_ids, items, exclude)
+        among = Candidates(allowed, include_seen, min_score)
+        if not anonymous:
+            return recommendations(self, users, n, among)
+        if users is not None:
+            raise InputError("anonymous: this is a list for nobody in particular. Give no users.")
+        return iter([anonymous_list(self, n, among)])
 
-    def fold_in(self, ratings: Data) -> Self:
+    def fold_in(self, ratings: Interactions) -> Self:
         """A model that serves the users in `ratings` instead, with no refit.
 
-        A user whom this model knows keeps their earlier ratings. This model stays as it is.
+        A user whom this model knows keeps their earlier ratings. Likes with no ratings count as
+        the top of the scale. This model stays as it is.
 
             model.fold_in(newcomers).recommend(n=5)
         """
-        training.require_kind(self._fitted, ratings)
-        return training.folded_in(self, as_newcomers(ratings, self.train))
+        if not isinstance(ratings, Interactions):
+            training.require_kind(self, ratings)
+        return training.folded_in(self, as_newcomers(ratings, self._fitted.train))
 
-    def similar_items(self, item: ArrayLike, n: int = 10, by: By = "similarity") -> Table:
-        """The `n` items nearest to one item, or to each of several.
+    def without_users(self) -> Self:
+        """A model that holds no user's id, history or factors, and serves by `fold_in`."""
+        return training.without_users(self._fitted)
+
+    def similar_items(
+        self,
+        item: ArrayLike | None = None,
+        n: int = 10,
+        by: By = "similarity",
+        *,
+        items: ArrayLike | None = None,
+        exclude: ArrayLike | None = None,
+    ) -> Table:
+        """The `n` items nearest to one item, to each of several, or to each in the catalog.
 
         The table has `of` (the item asked about), `rank`, `item`, `similarity` and any `title`.
         With `by="distance"`, a factor model gives the Euclidean `distance` between factors.
+        `items` and `exclude` filter the lists as in `recommend`.
         """
-        return nearest(self._fitted, "item", item, n, by)
+        allowed = allowed_items(self._fitted.train.item_ids, items, exclude)
+        return Table.joined(list(nearest(self, "item", item, n, by, allowed)))
 
     def similar_users(self, user: ArrayLike, n: int = 10, by: By = "similarity") -> Table:
         """`similar_items`, for users."""
-        return nearest(self._fitted, "user", user, n, by)
+        return Table.joined(list(nearest(self._fitted, "user", user, n, by, None)))
+
+    def ids(self, side: Side) -> Texts:
+        """The id of each "user" that it serves, or of each "item" in its catalog."""
+        history = self._fitted.served_history
+        ids: Ids = history.user_ids if _known(side) == "user" else history.item_ids
+        return ids.labels.copy()
+
+    def embeddings(self, side: Side) -> Reals:
+        """A row for each of `ids(side)`. A user's row times an item's is their pair's score."""
+        if replaces(self, "estimate") or replaces(self, "score_items"):
+            raise InputError(f"{self.name} has scores of its own, which no embeddings give.")
+        return self._fitted.score_vectors(_known(side))
 
     def explain(self, user: object, item: object) -> Table:
         """A row for each `part` of one prediction, with its `contribution`, and last their sum."""
@@ -105,3 +164,9 @@ class Served(Recommender[Data]):
         if not hasattr(self, "train"):
             raise InputError(f"this {self.name} model has not been fitted. Call `fit` first.")
         return self
+
+
+def _known(side: Side) -> Side:
+    if side not in get_args(Side):
+        raise InputError(f"side: should be 'user' or 'item', not {side!r:.40}.")
+    return side

@@ -1,54 +1,70 @@
 """The users, or the items, that are nearest to some of them."""
 
-from typing import Literal, TypeAlias, get_args
+from collections.abc import Iterator
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from recbench.contract.recommender import Recommender, Side
-from recbench.core.arrays import Floats, Indices, Mask
+from recbench.algebra.sparse import SparseMatrix
+from recbench.contract.recommender import By, Nearness, Recommender, Side, own_nearness
+from recbench.contract.top_n import NO_ITEM, TopN, best_unseen
+from recbench.core.arrays import Indices, Mask
 from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
 from recbench.core.table import Table
 from recbench.core.threads import serial_blas
-from recbench.serving.lists import require_length
-from recbench.serving.lookup import known_indices, titles
-
-By: TypeAlias = Literal["similarity", "distance"]
+from recbench.serving.lists import batches, most_liked, require_length
+from recbench.serving.lookup import known_indices, served_users, titles
 
 FEWEST_RATINGS, FEWEST_LIKES = 20, 5
 """With fewer, a user or item is near others mostly by chance. A like tells more than a rating."""
 
 
-def nearest(model: Recommender, side: Side, wanted: ArrayLike, n: int, by: By) -> Table:
+def nearest(
+    model: Recommender, side: Side, wanted: ArrayLike | None, n: int, by: By, allowed: Mask | None
+) -> Iterator[Table]:
     require_length(n)
     if by not in get_args(By):
         raise InputError(f"by: there is no measure '{by}'. {suggestion(by, get_args(By))}")
     if side == "user":
-        history = model.served_history
+        history = served_users(model)
         ids, counts, info = history.user_ids, history.user_counts, history.user_info
     else:
         ids, counts, info = model.train.item_ids, model.train.item_counts, model.train.item_info
-    closeness, tables = model.distances if by == "distance" else model.closeness, []
-    well_known = counts >= (FEWEST_RATINGS if model.needs_ratings else FEWEST_LIKES)
-    for index in known_indices(ids, side, wanted).tolist():
-        with serial_blas:
-            measure, values = closeness(side, index)
-        others = _best(
-            values if measure == "distance" else -values, counts > 0, well_known, index, n
-        )
-        found = {"rank": np.arange(1, len(others) + 1), side: ids.labels[others]}
-        source = ids.labels[np.full(len(others), index)]
-        tables.append(
-            Table({"of": source, **found, measure: values[others]} | titles(info, others))
-        )
-    return Table.joined(tables)
+    everyone = np.arange(len(ids), dtype=np.int32)
+    asked = everyone if wanted is None else known_indices(ids, side, wanted)
+    with serial_blas:
+        nearness = own_nearness(model, side, by)
+    known = (counts > 0) & (True if allowed is None else allowed)
+    well_known = known & (counts >= (FEWEST_RATINGS if model.needs_ratings else FEWEST_LIKES))
+    for batch in batches(len(asked), min(n, len(ids))):
+        sources = asked[batch]
+        best = nearest_among(nearness, sources, n, well_known)
+        if (short := best.items[0, :, -1] == NO_ITEM).any():
+            best.replace(short, nearest_among(nearness, sources[short], n, known))
+        if side == "item" and (alone := best.items[0, :, 0] == NO_ITEM).any():
+            best.replace(alone, most_liked(model, _selves(len(ids)), sources[alone], n, known))
+            best.scores[0, alone] = 0 if nearness.measure == "similarity" else np.nan
+        shown = best.items[0] != NO_ITEM
+        others, sign = best.items[0][shown], -1 if nearness.measure == "distance" else 1
+        columns = {
+            "of": ids.labels[sources.repeat(shown.sum(axis=1))],
+            "rank": shown.cumsum(axis=1)[shown],
+            side: ids.labels[others],
+            nearness.measure: sign * best.scores[0][shown],
+        }
+        yield Table(columns | titles(info, others))
 
 
-def _best(farness: Floats, known: Mask, well_known: Mask, index: int, n: int) -> Indices:
-    eligible = ~np.isnan(farness) & known
-    eligible[index] = False
-    if np.count_nonzero(eligible & well_known) >= n:
-        eligible &= well_known
-    others = np.flatnonzero(eligible).astype(np.int32)
-    return others[np.argsort(farness[others], kind="stable")[:n]]
+def nearest_among(nearness: Nearness, sources: Indices, n: int, among: Mask) -> TopN:
+    """Ties go to the lower index."""
+    ranks = np.arange(len(among), dtype=np.int32)
+    with serial_blas:
+        best = best_unseen(nearness.scorer, 1, _selves(len(among)), sources, n, ranks, among)
+    best.items[best.scores <= nearness.floor] = NO_ITEM
+    return best
+
+
+def _selves(count: int) -> SparseMatrix:
+    return SparseMatrix.identity(np.arange(count, dtype=np.int32), count)

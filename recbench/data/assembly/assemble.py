@@ -54,7 +54,10 @@ def assemble(entries: Entries, spec: DatasetSpec) -> dict[str, Any]:
     for role, ids in (("user", entries.users), ("item", entries.items)):
         columns |= {f"{role}s": ids.codes, f"{role}_ids": Ids(ids.labels)}
         if odd := _REFORMATTED.search("\n".join(ids.labels)):
-            entries.note(f"The {role} id '{odd[0]}' looks like a reformatted number. Ids are text.")
+            shape = (
+                re.sub("[0-9]", "#", odd[0]) if role == "user" else odd[0]
+            )  # reports name nobody
+            entries.note(f"The {role} id '{shape}' looks like a reformatted number. Ids are text.")
     origin = replace(origin, duplicates=entries.merged, notes=entries.notes)
     return columns | {"values": entries.values, "times": entries.times, "origin": origin}
 

@@ -17,7 +17,7 @@ from recbench.data.assembly.features import encode
 from recbench.data.entries import Place
 from recbench.data.ids import UNKNOWN, Coded, Ids, factorize
 from recbench.data.reading.cells import is_number, is_word
-from recbench.data.reading.columns import candidates, plain
+from recbench.data.reading.columns import candidates, find_column, plain
 from recbench.data.reading.formats import open_table
 from recbench.data.reading.sources import Source
 from recbench.data.reading.tables import TextTable
@@ -54,17 +54,27 @@ class Layout(NamedTuple):
 
 
 def read_side_file(
-    source: Source, encoding: str, role: str, ids: Ids, header: Sequence[str] = ()
+    source: Source,
+    encoding: str,
+    role: str,
+    ids: Ids,
+    header: Sequence[str] = (),
+    title: int | str | None = None,
 ) -> tuple[SideInfo, list[str]]:
     """What the file says of `ids`, and notes on it. `header` stands in for one that it lacks."""
     with open_table(source, encoding, None, lambda row: _is_header(row, role)) as table:
         if not header:
             header, table.start = _find_header(table, role, ids)
-        return _describe(table, source, role, ids, header)
+        return _describe(table, source, role, ids, header, title)
 
 
 def _describe(
-    table: TextTable, source: Source, role: str, ids: Ids, header: Sequence[str]
+    table: TextTable,
+    source: Source,
+    role: str,
+    ids: Ids,
+    header: Sequence[str],
+    chosen_title: int | str | None,
 ) -> tuple[SideInfo, list[str]]:
     width = len(table.head[0])
     names = list(header[:width]) or [f"column {n + 1}" for n in range(width)]
@@ -83,7 +93,10 @@ def _describe(
     order = [described[place] for place in places]
     columns = _columns(grid[order], names)
     title = next((n for n in columns if _TITLE.fullmatch(plain(names[n]))), None)
-    if title is None and not header and role == "item":
+    if chosen_title is not None:
+        title = find_column(chosen_title, names, str(source), "title_column")
+        columns.setdefault(title, _tidied(grid[order, title]))
+    elif title is None and not header and role == "item":
         title = next((n for n in columns if n != key and _are_titles(columns[n])), None)
 
     layout = Layout(names, key, title)

@@ -66,6 +66,10 @@ _OTHER = re.compile(
 )
 
 
+class NoRatingsError(InputError):
+    """The table has a column for each id, and none left for the ratings."""
+
+
 def plain(name: str) -> str:
     """A column's name without case, spaces, accents, a unit or a type such as `:token`."""
     bare = re.sub(r":\w+$|[(\[].*[)\]]$", "", name.strip()[:200]) or name
@@ -109,7 +113,8 @@ def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequen
         advice = (
             _NO_RATINGS if used[1:] else "Set `separator`, or remove quotes around whole lines."
         )
-        raise InputError(f"{where}: {problem}, which are too few cells.\n{advice}")
+        kind = NoRatingsError if lacking[len(free) :] == ["rating"] else InputError
+        raise kind(f"{where}: {problem}, which are too few cells.\n{advice}")
 
     roles |= zip(lacking, sorted(free, key=lambda n: n not in unknown), strict=False)
     in_order = [roles[role] for role in _NAMES if role in roles] == used[: len(roles)]
@@ -133,7 +138,7 @@ def used_columns(rows: list[list[str]]) -> list[int]:
 
 def named(header: list[str], chosen: Chosen, where: str, sought: Sequence[str]) -> Roles:
     """The roles that were chosen, and those of `sought` that have a usual name."""
-    roles = {role: _find(at, header, where) for role, at in chosen.items() if at != "none"}
+    roles = {role: find_column(at, header, where) for role, at in chosen.items() if at != "none"}
     if len(set(roles.values())) < len(roles):
         raise InputError(f"{where}: `columns` gives one column two roles.")
     for role in (role for role in sought if role not in chosen):
@@ -160,10 +165,10 @@ def _misfit(rows: list[list[str]], used: list[int], fourth: list[str]) -> str:
     return ""
 
 
-def _find(column: int | str, header: list[str], where: str) -> int:
+def find_column(column: int | str, header: list[str], where: str, key: str = "columns") -> int:
     if isinstance(column, int):
         if column > len(header):
-            raise InputError(f"{where}: `columns` has {column}, but there are {len(header)}.")
+            raise InputError(f"{where}: `{key}` has {column}, but there are {len(header)}.")
         return column - 1
     alike = [n for n, name in enumerate(header) if plain(name) == plain(column)]
     if len(found := [n for n in alike if header[n] == column] or alike) != 1:

@@ -24,6 +24,11 @@ def literal(value: str | Path) -> str:
     return "'" + text.replace("'", "''") + "'"
 
 
+def offline_connection() -> duckdb.DuckDBPyConnection:
+    opened = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **_OFFLINE})
+    return opened.execute("SET enable_progress_bar = false")
+
+
 class TextTable:
     """`sql` has the columns c0, c1 and so on. The data is in the rows `start:stop`."""
 
@@ -39,10 +44,8 @@ class TextTable:
 
     @cached_property
     def connection(self) -> duckdb.DuckDBPyConnection:
-        opened = duckdb.connect(config={"threads": budget.size, "temp_directory": "", **_OFFLINE})
         # A damaged Parquet file's statistics may deny the gaps that it has.
-        opened.execute("SET disabled_optimizers = 'statistics_propagation'")
-        return opened.execute("SET enable_progress_bar = false")
+        return offline_connection().execute("SET disabled_optimizers = 'statistics_propagation'")
 
     @cached_property
     def head(self) -> list[list[str]]:

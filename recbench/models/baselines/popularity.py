@@ -2,10 +2,9 @@
 
 import numpy as np
 
-from recbench.contract.scorers import Scorer, Steps, TileScores
-from recbench.core.arrays import Floats, Indices, Reals
+from recbench.contract.scorers import SameForEveryone, Scorer, Steps
+from recbench.core.arrays import Floats, Indices
 from recbench.data.interactions import Interactions
-from recbench.data.pairs import Pairs
 from recbench.models.base import ListModel
 from recbench.models.settings import space
 
@@ -23,19 +22,11 @@ class Popularity(ListModel[Interactions]):
     def adopt(self, newcomers: Interactions) -> None:
         """Nothing depends on the user."""
 
+    def forget_users(self) -> None:
+        """It has only counts."""
+
     def make_scorer(self, steps: Steps) -> Scorer:
         return SameForEveryone(self.counts)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return np.append(self.counts, 0)[items]
-
-
-class SameForEveryone(Scorer):
-    def __init__(self, item_scores: Floats) -> None:
-        self._item_scores = item_scores
-
-    def pairs(self, pairs: Pairs) -> Reals:
-        return self._item_scores[None, pairs.items]
-
-    def catalog(self, users: Indices) -> TileScores:
-        return lambda rows, columns: np.tile(self._item_scores[columns], (1, len(users[rows]), 1))

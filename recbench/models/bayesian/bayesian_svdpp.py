@@ -160,7 +160,9 @@ class BayesianSVDpp(SampledModel):
         if known is None or not self.has_user_features:
             return np.zeros((newcomers.n_users, 0))
         places = self.train.user_ids.find(newcomers.user_ids.labels)
-        return np.where(places[:, None] == UNKNOWN, np.nan, known[places])
+        features = np.full((len(places), known.shape[1]), np.nan)
+        features[places != UNKNOWN] = known[places[places != UNKNOWN]]
+        return features
 
     def _time_biases(self, pairs: Pairs) -> Floats:
         biases: Floats = self._user_time_biases(pairs)[0] + self._drift_of(pairs)

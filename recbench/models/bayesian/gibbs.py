@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from recbench.core.arrays import Floats, Reals, Singles
+from recbench.core.progress import report_progress
 from recbench.core.threads import parallel_map
 from recbench.models.bayesian.average import Average
 from recbench.models.bayesian.errors import Errors, Targets
@@ -70,6 +71,7 @@ def sample(
         users.draw(items, averaged=sweep in sweeps)
         items.draw(users, averaged=sweep in sweeps)
         errors.draw(users.vectors, items.vectors, averaged=sweep in sweeps)
+        report_progress((sweep + 1) / sweeps.stop)
     return users.posterior, items.posterior
 
 

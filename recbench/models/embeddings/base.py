@@ -1,23 +1,19 @@
 """What the list models with vectors share."""
 
-from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 
-from recbench.algebra.panels import PANEL, Panels
+from recbench.algebra.panels import Panels
 from recbench.algebra.tall import gram, times
-from recbench.contract.recommender import Closeness, Side
-from recbench.contract.scorers import Scorer, Steps, TileScores, TileShape
-from recbench.core.arrays import Floats, Indices, Reals, Singles, ratio
+from recbench.contract.recommender import By, Nearness, Side, fit_property
+from recbench.contract.scorers import Scorer, Steps
+from recbench.core.arrays import Indices, Reals, Singles, ratio
 from recbench.data.interactions import Interactions
-from recbench.data.pairs import Pairs
-from recbench.models import vectors
-from recbench.models.factor_scorer import add_products
+from recbench.models.factor_scorer import ProductScorer
 from recbench.models.preferences import PreferenceModel
+from recbench.models.vectors import cosines, distances
 
-USERS_AT_ONCE = 252
 HALF_TRUSTED = 5
 FAINT = 0.05
 """A direction with this share of the largest variance is mostly noise, and is enlarged less."""
@@ -32,7 +28,7 @@ class EmbeddingModel(PreferenceModel):
         raise NotImplementedError
 
     def memory(self, data: Interactions) -> int:
-        factors: int = getattr(self.settings, "factors", 1)
+        factors = self._factors
         return 40 * len(data) + 12 * (data.n_users + data.n_items + 64 * factors) * (factors + 16)
 
     def make_scorer(self, steps: Steps) -> Scorer:
@@ -40,55 +36,44 @@ class EmbeddingModel(PreferenceModel):
 
     def forget_earlier_epochs(self) -> None:
         """A subclass may have scored in mid-fit, and so have cached the items as they were."""
-        for name in ("item_vectors", "panels", "_whitened"):
-            vars(self).pop(name, None)
+        self._of_fit.clear()
 
     def vectors(self, side: Side) -> Singles:
         everyone = np.arange(self.served_history.n_users, dtype=np.int32)
         return self.user_vectors(everyone) if side == "user" else self.item_factors
 
-    def closeness(self, side: Side, index: int) -> Closeness:
-        """The cosine after whitening, without which all that is popular would be alike."""
-        if side not in self._whitened:
-            squares, axes = np.linalg.eigh(gram(points := self.vectors(side)))
-            scales = np.sqrt(squares + FAINT * squares.max())
-            self._whitened[side] = times(points, ratio(axes, scales, 0)).astype(np.float64)
-        counts = self.served_history.user_counts if side == "user" else self.train.item_counts
-        return vectors.cosines(self._whitened[side], index, counts, HALF_TRUSTED)
+    def score_vectors(self, side: Side) -> Reals:
+        return self.vectors(side)[:, : self._factors].copy()
 
-    def distances(self, side: Side, index: int) -> Closeness:
-        return vectors.distances(self.vectors(side).astype(np.float64), index)
+    def nearness(self, side: Side, by: By) -> Nearness:
+        if by == "distance":
+            return distances(self.vectors(side))
+        return self._item_cosines if side == "item" else self._user_cosines
 
-    @cached_property
+    @fit_property
     def item_vectors(self) -> Singles:
         """The items' side of the product."""
         return self.item_factors
 
-    @cached_property
+    @fit_property
     def panels(self) -> Panels:
         return Panels(self.item_vectors.T)
 
+    @property
+    def _factors(self) -> int:
+        return getattr(self.settings, "factors", 1)
+
+    @fit_property
+    def _item_cosines(self) -> Nearness:
+        return cosines(_whitened(self.item_factors), self.train.item_counts, HALF_TRUSTED)
+
     @cached_property
-    def _whitened(self) -> dict[Side, Floats]:
-        return {}
+    def _user_cosines(self) -> Nearness:
+        counts = self.served_history.user_counts
+        return cosines(_whitened(self.vectors("user")), counts, HALF_TRUSTED)
 
 
-@dataclass(frozen=True, eq=False)
-class ProductScorer(Scorer):
-    user_vectors: Callable[[Indices], Singles]
-    item_vectors: Singles
-    panels: Panels
-
-    def pairs(self, pairs: Pairs) -> Reals:
-        users, rows = np.unique(pairs.users, return_inverse=True)
-        sides = self.user_vectors(users), self.item_vectors
-        return add_products(np.zeros(len(pairs)), rows.astype(np.int32), pairs.items, *sides)[None]
-
-    def catalog(self, users: Indices) -> TileScores:
-        left = self.user_vectors(users)
-        return lambda rows, columns: self.panels.multiply(left[rows], columns)[None]
-
-    def tile_shape(self, n_users: int, cells: int) -> TileShape | None:
-        """The users' vectors stay in the cache, while the items' pass by."""
-        height = min(max(1, n_users), USERS_AT_ONCE)
-        return height, PANEL * max(1, 2 * cells // height // PANEL)
+def _whitened(points: Singles) -> Singles:
+    """Without this, all that is popular would be alike."""
+    squares, axes = np.linalg.eigh(gram(points))
+    return times(points, ratio(axes, np.sqrt(squares + FAINT * squares.max()), 0))

@@ -1,7 +1,7 @@
 """Bayesian personalized ranking."""
 
 from collections.abc import Iterator
-from functools import cached_property, partial
+from functools import partial
 from operator import call
 from typing import Any
 
@@ -11,15 +11,17 @@ from pydantic import Field
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract import settings
+from recbench.contract.recommender import Side, fit_property
 from recbench.contract.scorers import Scorer, Steps
-from recbench.core.arrays import Floats, Indices, Singles, padded_zeros, slices
+from recbench.core.arrays import Floats, Indices, Reals, Singles, padded_zeros, slices
 from recbench.core.errors import FitError
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.data.ids import UNKNOWN
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
-from recbench.models.embeddings.base import EmbeddingModel, ProductScorer
+from recbench.models.embeddings.base import EmbeddingModel
+from recbench.models.factor_scorer import ProductScorer
 from recbench.models.settings import Epochs, Factors, space, within
 from recbench.models.vectors import factor_parts
 
@@ -100,9 +102,14 @@ class BPR(EmbeddingModel):
 
         return ProductScorer(with_one, self.item_vectors, self.panels)
 
-    @cached_property
+    @fit_property
     def item_vectors(self) -> Singles:
         return np.column_stack([self.item_biases, self.item_factors])
+
+    def score_vectors(self, side: Side) -> Reals:
+        return np.insert(
+            super().score_vectors(side), 0, 1 if side == "user" else self.item_biases, 1
+        )
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
         return np.where(items == UNKNOWN, np.nan, self.item_biases[items].astype(np.float64))

@@ -11,6 +11,7 @@ from pydantic import Field
 from recbench.contract import settings
 from recbench.contract.biases import NORMALIZATIONS
 from recbench.core.arrays import Floats
+from recbench.core.progress import report_progress
 from recbench.core.table import Row
 from recbench.core.threads import checkpoint
 from recbench.data.ratings import Ratings
@@ -112,6 +113,7 @@ class FunkSVD(FactorModel):
             if not keep:
                 break
             kept += 1
+            report_progress(kept / self.settings.factors)
         self.user_factors, self.item_factors = p[:kept].T.copy(), q[:kept].T.copy()
 
     def _train_factor(

@@ -61,6 +61,10 @@ class Regression(FactorModel):
         else:
             raise InputError("regression on known users needs the same features for new users.")
 
+    def forget_users(self) -> None:
+        if self.settings.known == "users":
+            raise InputError("regression on known users cannot do without their features.")
+
     def _solve(self, ratings: Ratings) -> None:
         s, known = self.settings, self._features(ratings)
         rows = ratings if s.known == "items" else ratings.by_item

@@ -14,8 +14,6 @@ from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
 from recbench.models.settings import Weight, space, within
 
-USERS_AT_ONCE = 128
-
 
 class EASE(ItemToItem):
     """A ridge regression of each item on all the others (Steck 2019).
@@ -33,7 +31,8 @@ class EASE(ItemToItem):
         )
 
     settings: Settings
-    user_inverse: Singles | None
+    stand_ins = ("user_inverse", "by_item", "diagonal")
+    user_inverse: Singles
     """With few users, K = (XX' + λI)⁻¹ stands for the weights, as λP = I - X'KX."""
 
     @property
@@ -47,11 +46,9 @@ class EASE(ItemToItem):
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         by_user, by_item = self.preferences, self.preferences.transposed
         penalty = self._setting("regularization")
-        for name in ("weights", "by_item", "diagonal"):  # a refit may take the other way
-            vars(self).pop(name, None)
         if self._works_on_users(train):
             self.user_inverse = gram_inverse(by_user, by_item, penalty)
-            self.by_item = by_item
+            self.weights, self.by_item = None, by_item
             self.diagonal = 1 - _leverages(by_user, self.user_inverse)
             return
         weights = gram_inverse(by_item, by_user, penalty)
@@ -61,21 +58,15 @@ class EASE(ItemToItem):
             slices(len(weights), BLOCK),
         )
         np.fill_diagonal(weights, 0)
-        self.weights, self.user_inverse = weights, None
+        self.set_weights(weights)
 
-    def spread(self, rows: SparseMatrix) -> Singles:
-        if self.user_inverse is None:
-            return super().spread(rows)
+    def spread_unformed(self, rows: SparseMatrix) -> Singles:
         overlaps = rows @ self.by_item
         products = self.by_item @ (self.user_inverse @ overlaps.T)
         scores = np.ascontiguousarray(products.T)
         scores[rows.rows, rows.columns] -= rows.values * (1 - self.diagonal[rows.columns])
         scores /= self.diagonal.astype(np.float32)
         return scores
-
-    @property
-    def users_at_once(self) -> int:
-        return super().users_at_once if self.user_inverse is None else USERS_AT_ONCE
 
     def _works_on_users(self, data: Interactions) -> bool:
         """That is quicker with few users, but loses its digits if λ is tiny beside XX'."""

@@ -14,13 +14,15 @@ from recbench.data.interactions import Interactions
 from recbench.models.item_item.base import ItemToItem
 from recbench.models.settings import LARGEST, Factors, between, space
 
+LARGEST_FORMED = 6000
+
 
 class GraphFilter(ItemToItem):
     """A low-pass filter on the graph (GF-CF, Shen et al. 2021; ChebyCF, Kim et al. 2025).
 
     With the degrees D, R = D_u^-½ X D_i^-½ and its top right singular vectors V, the weights are
     D_i^-beta [f(I - 2R'R) + alpha VV'] D_i^beta. f is the polynomial of the given `degree` that
-    interpolates ½ - ½ sign(t) |t|^flatness. No matrix of items by items is formed.
+    interpolates ½ - ½ sign(t) |t|^flatness. Only for a small catalog are they all formed.
     """
 
     name = "graph-filter"
@@ -43,10 +45,13 @@ class GraphFilter(ItemToItem):
         beta: float = Field(default=0.25, ge=0, le=4, description="Higher favors popular items")
 
     settings: Settings
+    stand_ins = ("graph", "scales", "directions")
+    unformed_at_once = COLUMNS_AT_ONCE
 
     def memory(self, data: Interactions) -> int:
         size = 2 * min(self.settings.factors, data.n_users, data.n_items) + 8 * COLUMNS_AT_ONCE
-        return 48 * len(data) + 8 * (data.n_users + data.n_items + 8 * size) * size
+        weights = 4 * data.n_items**2 * _forms_weights(data)
+        return weights + 48 * len(data) + 8 * (data.n_users + data.n_items + 8 * size) * size
 
     def learn(self, train: Interactions, rng: np.random.Generator) -> None:
         liked = self.preferences
@@ -54,12 +59,11 @@ class GraphFilter(ItemToItem):
         self.graph = liked.scale_rows(by_user**-0.5).scale_columns(by_item**-0.5)
         self.scales = (by_item**self.settings.beta).astype(np.float32)
         self.directions = top_directions(self.graph, self.settings.factors, rng)
+        self.weights = None
+        if _forms_weights(train):
+            self.form_weights()
 
-    @property
-    def users_at_once(self) -> int:
-        return COLUMNS_AT_ONCE
-
-    def spread(self, rows: SparseMatrix) -> Singles:
+    def spread_unformed(self, rows: SparseMatrix) -> Singles:
         rows = rows.with_values(rows.values / self.scales[rows.columns])
         smooth = self.directions @ (self.settings.alpha * (rows @ self.directions).T)
         terms = chebyshev_terms(self.graph, rows.transposed.dense())
@@ -76,6 +80,11 @@ class GraphFilter(ItemToItem):
 
         series = chebinterpolate(response, self.settings.degree)
         return list(map(float, np.trim_zeros(series.round(10), "b")))
+
+
+def _forms_weights(data: Interactions) -> bool:
+    """Filtering each item once is less work than filtering each user."""
+    return data.n_items <= min(data.n_users, LARGEST_FORMED)
 
 
 def _degrees(matrix: SparseMatrix) -> Floats:

@@ -10,6 +10,7 @@ from recbench.algebra.pruning import largest
 from recbench.algebra.sparse import SparseMatrix, transpose
 from recbench.contract import settings
 from recbench.core.arrays import padded_zeros, slices
+from recbench.core.progress import report_progress
 from recbench.core.threads import checkpoint, parallel_map
 from recbench.data.interactions import Interactions
 from recbench.kernels import loops
@@ -61,6 +62,7 @@ class SLIM(ItemToItem):
         orders = [rng.permutation(liked) for _ in range(ORDERS)]
 
         def regress(targets: slice) -> SparseMatrix:
+            report_progress(targets.start / train.n_items)
             wanted = by_item[targets]
             residuals = padded_zeros(by_item.width, TARGETS_AT_ONCE)
             residuals[wanted.columns, wanted.rows] = wanted.values

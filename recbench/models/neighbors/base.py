@@ -4,26 +4,25 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from recbench.contract.biases import NORMALIZATIONS, Biases
-from recbench.contract.recommender import Closeness, Side
-from recbench.contract.scorers import AS_FITTED, Scorer, Steps
-from recbench.core.arrays import Floats, Mask, ratio
+from recbench.contract.rating_predictor import biases_of
+from recbench.contract.recommender import By, Nearness, Side, fit_property
+from recbench.contract.scorers import AS_FITTED, RowScorer, Scorer, Steps
+from recbench.core.arrays import Floats, Indices, Mask, ratio
 from recbench.core.table import Row
 from recbench.data.ratings import Ratings
 from recbench.models.base import Model
-from recbench.models.neighbors.aggregation import (
-    Levels,
-    NeighborAggregation,
-    NeighborSettings,
+from recbench.models.neighbors.aggregation import Levels, NeighborAggregation, NeighborSettings
+from recbench.models.neighbors.neighborhoods import (
+    MOST_KEPT,
+    Neighborhoods,
     SimilaritySource,
-    best_first,
 )
 from recbench.models.neighbors.scorers import (
     ItemNeighborScorer,
     UserNeighborScorer,
     few_rated_items,
 )
-from recbench.models.neighbors.similarities import centered
+from recbench.models.neighbors.similarities import centered, dense_rows, similarity_memory
 
 
 class NeighborModel(Model):
@@ -48,31 +47,39 @@ class NeighborModel(Model):
         return self.settings.aggregation == "votes"
 
     def memory(self, data: Ratings) -> int:
-        return 80 * len(data) + 400 * max(data.n_users, data.n_items)
+        pool = data.n_users if self.side == "user" else data.n_items
+        return similarity_memory(data) + (12 * pool**2 if pool**2 <= MOST_KEPT else 0)
 
     def make_scorer(self, steps: Steps) -> Scorer:
         if self.side == "user":
             return UserNeighborScorer(self._aggregation(steps))
         return ItemNeighborScorer(partial(self._aggregation, steps), self.served_history)
 
-    def closeness(self, side: Side, index: int) -> Closeness:
-        if side == "user" and self.served_history is not self.train:
-            return super().closeness(side, index)
-        source = self.source(side)
-        nearest = best_first(source, np.array([index], dtype=np.int32))
-        similarities = np.full(source.pool_size, np.nan)
-        similarities[nearest.columns] = nearest.values
-        return Closeness("similarity", similarities)
+    def will_rank(self) -> None:
+        self._neighborhoods(self.settings.k).keep()
+
+    def nearness(self, side: Side, by: By) -> Nearness:
+        if by == "distance" or (side == "user" and self.served_history is not self.train):
+            return super().nearness(side, by)
+        source = self._item_source if side == "item" else self._user_source
+
+        def rows(asked: Indices) -> Floats:
+            similarities = dense_rows(source.of(asked), source.pool_size).round(12)
+            similarities[np.arange(len(asked)), asked] = np.nan
+            return similarities
+
+        return Nearness("similarity", RowScorer(rows, source.pool_size))
 
     def parts(self, user: int, item: int) -> list[Row]:
         aggregation = self._aggregation(AS_FITTED)
         own, target = (user, item) if self.side == "user" else (item, user)
-        voters, nearest = aggregation.voters, aggregation.neighbors(np.array([own], dtype=np.int32))
+        voters = aggregation.voters
+        nearest = aggregation.neighborhoods.similarities(np.array([own], dtype=np.int32))
         ratings, of_target = np.full(voters.n_users, np.nan), voters.items == target
         ratings[voters.users[of_target]] = voters.values[of_target]
         counted = np.flatnonzero(~np.isnan(ratings[nearest.columns]))[: self.settings.k]
         neighbors, similarities = nearest.columns[counted], nearest.values[counted]
-        weights = aggregation.weights(similarities)
+        weights = self.settings.weights(similarities)
         shares = weights * aggregation.values(ratings[neighbors], neighbors)
         shares *= 1 if self.ranks_only else aggregation.spreads[own] / np.abs(weights).sum()
         base, titles = float(aggregation.centers[own]), voters.user_info.titles
@@ -88,15 +95,26 @@ class NeighborModel(Model):
             rows.append(row if titles is None else row | {"title": titles[neighbor]})
         return rows
 
-    def baseline_of(self, history: Ratings) -> Biases:
-        """The baseline of the training ratings, with the biases of these users."""
-        if history is self.train:
-            return self._baseline
-        return NORMALIZATIONS["baseline"].fold_in(self._baseline, history)
+    @fit_property
+    def _item_source(self) -> SimilaritySource:
+        return self.source("item")
 
     @cached_property
-    def _baseline(self) -> Biases:
-        return NORMALIZATIONS["baseline"].fit(self.train)
+    def _user_source(self) -> SimilaritySource:
+        return self.source("user")
+
+    @fit_property
+    def _item_neighborhoods(self) -> dict[int | None, Neighborhoods]:
+        """By their limit. They serve every user, and those who are folded in too."""
+        return {}
+
+    @cached_property
+    def _user_neighborhoods(self) -> dict[int | None, Neighborhoods]:
+        return {}
+
+    @fit_property
+    def _trained_levels(self) -> Levels:
+        return self._levels(self.side, self.train)
 
     @cached_property
     def _aggregations(self) -> dict[tuple[int | None, ...], NeighborAggregation]:
@@ -112,24 +130,32 @@ class NeighborModel(Model):
         return self._aggregations[key]
 
     def _prepare(self, steps: Steps, history: Ratings) -> NeighborAggregation:
-        s, train = self.settings, self.train
+        s, theirs = self.settings, self._trained_levels
         sizes = [step or s.k for step in steps]
+        neighborhoods = self._neighborhoods(sizes[-1])
         if self.side == "user":
-            own, theirs = (self._levels("user", data) for data in (history, train))
-            return NeighborAggregation(s, self.source("user"), train, own, theirs, sizes)
-        # Among raters, only the items that these users rated can be neighbors.
-        among = few_rated_items(history) if s.neighborhood == "raters" else None
-        levels = self._levels("item", train)
-        return NeighborAggregation(
-            s, self.source("item", among), history.by_item, levels, levels, sizes
-        )
+            own = self._levels("user", history)
+            return NeighborAggregation(s, neighborhoods, self.train, own, theirs, sizes)
+        # A request for a few users is seldom the last. If their items' lists cannot be kept for
+        # the next, it helps that among raters, only the items that they rated can be neighbors.
+        is_kept = history is not self.train and neighborhoods.keep()
+        among = None if is_kept or neighborhoods.limit else few_rated_items(history)
+        if among is not None:
+            neighborhoods = Neighborhoods(self.source("item", among), None, s.weights)
+        return NeighborAggregation(s, neighborhoods, history.by_item, theirs, theirs, sizes)
+
+    def _neighborhoods(self, k: int) -> Neighborhoods:
+        by_user, limit = self.side == "user", k if self.settings.neighborhood == "fixed" else None
+        known = self._user_neighborhoods if by_user else self._item_neighborhoods
+        source = self._user_source if by_user else self._item_source
+        return known.setdefault(limit, Neighborhoods(source, limit, self.settings.weights))
 
     def _levels(self, side: Side, data: Ratings) -> Levels:
         """What the aggregation measures the ratings of each user, or item, from."""
         aggregation = self.settings.aggregation
         if aggregation == "baseline":
             # The other side's bias is the same for all the neighbors, and so cancels.
-            biases = self.baseline_of(data)
+            biases = biases_of(self, "baseline", data)
             return Levels(biases.mean + (biases.users if side == "user" else biases.items))
         means = data.user_means if side == "user" else data.item_means
         if aggregation == "z-score":

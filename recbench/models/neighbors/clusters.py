@@ -17,9 +17,9 @@ from recbench.data.interactions import ABSENT
 from recbench.data.pairs import Pairs, pair_keys
 from recbench.data.ratings import Ratings
 from recbench.models.base import Model
-from recbench.models.neighbors.aggregation import best_first
 from recbench.models.neighbors.knn import ItemKNN
-from recbench.models.neighbors.similarities import Similarities, SimilaritySettings
+from recbench.models.neighbors.neighborhoods import best_first
+from recbench.models.neighbors.similarities import Similarities, SimilaritySettings, dense_rows
 from recbench.models.settings import space
 
 MAX_SIDE = 20_000
@@ -136,10 +136,7 @@ def _distances(ratings: Ratings) -> Floats:
     distances = np.empty(starts[-1])
 
     def fill(part: slice) -> None:
-        found = source.of(everyone[part])
-        rows = np.ones((len(everyone[part]), count))
-        owners = np.repeat(np.arange(len(rows)), np.diff(found.starts))
-        rows[owners, found.columns] = 1 - np.nan_to_num(found.values).round(12)
+        rows = 1 - np.nan_to_num(dense_rows(source.of(everyone[part]), count)).round(12)
         distances[starts[part.start] : starts[part.stop]] = rows[everyone > everyone[part, None]]
 
     parallel_map(fill, slices(count, 32))

@@ -12,8 +12,9 @@ from recbench.data.ratings import Ratings
 from recbench.kernels.arguments import SparseRows
 from recbench.models import registry
 from recbench.models.factors import FactorModel
-from recbench.models.neighbors.aggregation import NeighborSettings, SimilaritySource
+from recbench.models.neighbors.aggregation import NeighborSettings
 from recbench.models.neighbors.base import NeighborModel
+from recbench.models.neighbors.neighborhoods import SimilaritySource
 from recbench.models.settings import NestedModel, space
 
 
@@ -70,10 +71,10 @@ class FactorKNN(NeighborModel):
 
     def source(self, side: Side, among: Mask | None = None) -> SimilaritySource:
         query = self.served if side == "user" else self.base
-        return Nearness(self.settings.distance, query, self.base, side)
+        return VectorSimilarities(self.settings.distance, query, self.base, side)
 
 
-class Nearness:
+class VectorSimilarities:
     """1 / (1 + distance) between the vectors of two models' users, or items."""
 
     def __init__(self, distance: str, query: FactorModel, pool: FactorModel, side: Side) -> None:

@@ -3,11 +3,12 @@
 import numpy as np
 
 from recbench.contract.biases import Biases
+from recbench.contract.rating_predictor import biases_of
 from recbench.contract.recommender import Side
 from recbench.core.arrays import Mask
 from recbench.data.ratings import Ratings
-from recbench.models.neighbors.aggregation import SimilaritySource
 from recbench.models.neighbors.base import NeighborModel
+from recbench.models.neighbors.neighborhoods import SimilaritySource
 from recbench.models.neighbors.similarities import Similarities, SimilaritySettings
 from recbench.models.settings import between, space
 
@@ -34,9 +35,10 @@ class RatingNeighbors(NeighborModel):
         sets = (self.served_history, self.train) if side == "user" else (self.train.by_item,) * 2
         if self.settings.similarity != "pearson-baseline":
             return Similarities(self.settings, *sets, among)
-        baselines = [self.baseline_of(self.served_history), known := self.baseline_of(self.train)]
-        if side == "item":
-            baselines = [Biases(known.mean, known.items, known.users)] * 2
+        known = biases_of(self, "baseline", self.train)
+        baselines = [Biases(known.mean, known.items, known.users)] * 2
+        if side == "user":
+            baselines = [biases_of(self, "baseline", self.served_history), known]
         return Similarities(self.settings, *sets, among, baselines=baselines)
 
 

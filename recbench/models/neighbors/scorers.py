@@ -7,11 +7,11 @@ from typing import Protocol
 
 import numpy as np
 
-from recbench.contract.scorers import Scorer, TileScores, TileShape, whole_rows
+from recbench.contract.scorers import Scorer, TileScores, TileShape
 from recbench.core.arrays import Floats, Indices, Mask, Reals, indices
 from recbench.data.pairs import Pairs
 from recbench.data.ratings import Ratings
-from recbench.models.neighbors.aggregation import NeighborAggregation
+from recbench.models.neighbors.aggregation import ABREAST, NeighborAggregation
 
 
 class ByItem(Protocol):
@@ -20,8 +20,8 @@ class ByItem(Protocol):
     def on_pairs(self, items: Indices, users: Indices, /) -> Floats:
         """Steps x pairs."""
 
-    def on_all(self) -> Callable[[Indices], Floats]:
-        """A function from items to steps x items x users."""
+    def on_all(self, items: Indices, /) -> Floats:
+        """Steps x items x users."""
 
 
 class UserNeighborScorer(Scorer):
@@ -34,11 +34,12 @@ class UserNeighborScorer(Scorer):
         return self._aggregation.on_pairs(pairs.users, pairs.items)
 
     def catalog(self, users: Indices) -> TileScores:
-        vote = self._aggregation.on_all()
+        vote = self._aggregation.on_all
         return lambda rows, columns: vote(users[rows])[:, :, columns]
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape:
-        return whole_rows(self._aggregation.voters.n_items, cells)
+        n_items = self._aggregation.voters.n_items
+        return _abreast(cells // n_items), n_items
 
 
 class ItemNeighborScorer(Scorer):
@@ -66,15 +67,19 @@ class ItemNeighborScorer(Scorer):
         return score
 
     def tile_shape(self, n_users: int, cells: int) -> TileShape:
-        return n_users, max(8, cells // n_users)
+        return n_users, _abreast(cells // n_users)
 
     def _for_users(self, users: Indices) -> Callable[[slice], Reals]:
         distinct, places = np.unique(users, return_inverse=True)
         if 2 * len(distinct) > self._history.n_users:  # cheaper than preparing for these alone
-            vote, places = self._prepare(None).on_all(), users.astype(np.intp)
+            vote, places = self._prepare(None).on_all, users.astype(np.intp)
         else:
-            vote = self._prepare(self._history.of_users(distinct)).on_all()
+            vote = self._prepare(self._history.of_users(distinct)).on_all
         return lambda columns: vote(indices(columns)).transpose(0, 2, 1)[:, places]
+
+
+def _abreast(rows: int) -> int:
+    return ABREAST * max(1, rows // ABREAST) if rows > 1 else 8
 
 
 def few_rated_items(history: Ratings) -> Mask | None:

@@ -216,3 +216,16 @@ class Similarities:
         pool = self._pool.ratings
         high = pool.item_sums((pool.values >= self._relevant).astype(np.float64))
         return 1 - np.column_stack([pool.item_counts - high, high]) / pool.n_users
+
+
+def dense_rows(rows: SparseRows, width: int) -> Floats:
+    """With NaN where there is no entry."""
+    dense = np.full((len(rows.starts) - 1, width), np.nan)
+    firsts = np.repeat(width * np.arange(len(dense)), np.diff(rows.starts))
+    dense.ravel()[firsts + rows.columns] = rows.values
+    return dense
+
+
+def similarity_memory(data: Ratings) -> int:
+    """The bytes for working out similarities, a block of rows at a time."""
+    return 80 * len(data) + 400 * max(data.n_users, data.n_items)
