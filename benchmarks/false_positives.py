@@ -23,7 +23,9 @@ def main() -> None:
     rows = []
     for name, runs in RUNS.items():
         data = recbench.load(name)
-        split = yaml.safe_load(compare_config(DatasetSpec.of(name), data, [], Path()))["split"]
+        split = yaml.safe_load(compare_config(DatasetSpec.of(name), data, None, [], Path()))[
+            "split"
+        ]
         for model, settings in MODELS.items():
             p_values = []
             for run in range(runs):

@@ -1,6 +1,7 @@
 """Running experiments from end to end: what `recbench run` and `recbench plot` do."""
 
 import os
+import shlex
 import shutil
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
@@ -13,7 +14,7 @@ from pydantic import field_validator
 from recbench.config.overrides import folder_name
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
-from recbench.core.files import expanded
+from recbench.core.files import expanded, relative
 from recbench.core.progress import listener
 from recbench.core.settings import Schema
 from recbench.core.table import Row
@@ -165,6 +166,17 @@ class Batch:
             raise InputError("--scheduler needs Dask: pip install 'dask[distributed]'") from None
         return connected(self.options.scheduler, experiment.folds, self._plugins)
 
+    def _train_command(self, experiment: Experiment, target: ResultsFolder) -> str | None:
+        if experiment.source.path is None:
+            return None
+        words = ["recbench", "train", *experiment.data_arguments(), "--from", relative(target.path)]
+        if self.options.data_dir:
+            words += ["--data-dir", relative(expanded(self.options.data_dir))]
+        words += [
+            word for plugin in self.options.plugins for word in ("--plugin", relative(plugin))
+        ]
+        return shlex.join(words)
+
     def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
         listener.get().say(summary(experiment.data))
         source, plugins = experiment.source, self.options.plugins
@@ -175,7 +187,9 @@ class Batch:
         if target is None:
             results = results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
             return replace(results, predictions_csv=predictions_text(run) if predicts else "")
-        results = results_of(run, target.identity(source), plugins)
+        results = results_of(
+            run, target.identity(source), plugins, self._train_command(experiment, target)
+        )
         with target.drafting() as draft:
             results.write_tables(draft)
             if predicts:

@@ -67,8 +67,13 @@ def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
         recbench.plot(folder)
     before, after = (json.loads((each / "run.json").read_text()) for each in (stored, folder))
     best = [{"label": "k-NN", "swept": {}, "tuned": {"k": 9}}]
-    assert sorted(after.pop("checksums")) == sorted(f"{table}.csv" for table in COLUMNS)
-    assert after == before | {"format": 2, "best_settings": best, "rankers": []}
+    assert set(after.pop("checksums")) == {f"{t}.csv" for t in COLUMNS if t != "examples"}
+    assert after == before | {
+        "format": 2,
+        "best_settings": best,
+        "rankers": [],
+        "train_command": None,
+    }
 
 
 def store(folder):

@@ -10,6 +10,7 @@ import numpy as np
 from recbench.algebra.sparse import SparseMatrix
 from recbench.core.arrays import Singles, aligned_empty, padded_zeros, slices
 from recbench.core.errors import FitError
+from recbench.core.progress import report_progress
 from recbench.core.threads import parallel_map
 from recbench.kernels import loops
 
@@ -30,6 +31,7 @@ def gram_inverse(rows: SparseMatrix, columns: SparseMatrix, penalty: float) -> S
     matrix[np.diag_indices(size)] += penalty
     for pivots in bands:
         _eliminate(matrix, pivots, bands)
+        report_progress(pivots.stop / size)
     parallel_map(partial(_complete, matrix), bands[::-1])
     return matrix
 

@@ -20,10 +20,11 @@ FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 # Each command's module and summary. Only the command that is run gets imported.
 COMMANDS = {
     "run": ("running", "Run experiments from config files."),
-    "compare": ("running", "Tune and rank models on a dataset, with no config."),
+    "compare": ("running", "Find the best model for a dataset, with no config."),
     "plot": ("reporting", "Redraw figures and reports from stored results."),
     "claims": ("reporting", "Judge the thesis's claims from stored results."),
     "diff": ("reporting", "Compare the metrics of two results folders."),
+    "check": ("reporting", "Require a model to beat another, or to reach a value."),
     "train": ("training", "Fit one model on all the data and save it."),
     "predict": ("serving", "Predict the ratings, or scores, of user,item pairs."),
     "recommend": ("serving", "List the best unseen items for users."),

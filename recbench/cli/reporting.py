@@ -1,4 +1,4 @@
-"""`plot`, `claims` and `diff`: the commands that only read stored results."""
+"""`plot`, `claims`, `diff` and `check`: the commands that only read stored results."""
 
 from pathlib import Path
 
@@ -94,3 +94,33 @@ def diff(old: Path, new: Path, tolerance: float | None, worse_only: bool) -> int
         listener.get().say(f"Note: {note}")
     listener.get().say(f"Values compared: {found.compared:,}. Problems: {len(found.problems):,}.")
     return FAILED if found.problems else 0
+
+
+@click.command()
+@click.argument("folder", type=FOLDER, metavar="DIR")
+@options.once("--label", required=True, help="The model to judge.")
+@options.once("--metric", metavar="NAME", help="Such as rmse (default: the run's first).")
+@click.option("--beats", multiple=True, metavar="LABEL", help="It must be significantly better.")
+@click.option(
+    "--matches", multiple=True, metavar="LABEL", help="It must not be significantly worse."
+)
+@options.once("--reaches", type=float, metavar="X", help="It must be at least this good.")
+@options.quiet
+def check(
+    folder: Path,
+    label: str,
+    metric: str | None,
+    beats: tuple[str, ...],
+    matches: tuple[str, ...],
+    reaches: float | None,
+) -> int:
+    """Exit with 1 unless a model in the results folder DIR meets every condition."""
+    from recbench.report import checks
+
+    if not (beats or matches) and reaches is None:
+        raise click.UsageError("Give --beats, --matches or --reaches.")
+    judge = checks.Checks(Results.read(folder), label, metric)
+    rows = [*map(judge.beats, beats), *map(judge.matches, matches)]
+    rows += [] if reaches is None else [judge.reaches(reaches)]
+    show(Table.of(rows, checks.COLUMNS))
+    return 0 if all(row["passed"] for row in rows) else FAILED

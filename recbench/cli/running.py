@@ -2,22 +2,24 @@
 
 import sys
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args
 
 import click
 import yaml
 
 from recbench.api import Batch, Options
 from recbench.cli import FAILED, options
-from recbench.cli.output import show, show_aligned
+from recbench.cli.output import show, show_aligned, terminal_width, wrapped
 from recbench.config.compare import compare_config, write_compare_config
+from recbench.config.contenders import Goal
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.data.spec import DatasetSpec
 from recbench.experiment.experiment import Datasets
 from recbench.models import registry
 from recbench.models.plugins import Plugin, load_plugins
-from recbench.report.ranking_table import ranking
+from recbench.report.ranking_table import rankings
+from recbench.report.verdict import verdict_on
 from recbench.results.tables import Results
 
 SUMMARY_COLUMNS = ("config", "name", "top_n", "metric", "value", "low", "high")
@@ -59,10 +61,15 @@ def run(configs: tuple[str, ...], dry_run: bool, **chosen: Any) -> int:
 
 @click.command()
 @click.argument("data")
+@click.option(
+    "--goal",
+    type=click.Choice(get_args(Goal)),
+    help="Predicting ratings, or good lists (default: both, if the data has ratings).",
+)
 @run_options
 @options.dataset_keys()
-def compare(data: str, dry_run: bool, **given: Any) -> int:
-    """Tune and rank a set of models on DATA, a file or a dataset's name.
+def compare(data: str, goal: Goal | None, dry_run: bool, **given: Any) -> int:
+    """Find the best model for DATA, a file or a dataset's name, and say how to train it.
 
     The config that it runs is written beside the results, for you to edit.
     """
@@ -72,10 +79,15 @@ def compare(data: str, dry_run: bool, **given: Any) -> int:
     loaded = datasets.load(spec)
     with registry.scope(load_plugins(map(Plugin.read, chosen.plugins))):  # for the overrides
         if dry_run:
-            config = yaml.safe_load(compare_config(spec, loaded, overrides, Path()))
+            config = yaml.safe_load(compare_config(spec, loaded, goal, overrides, Path()))
         else:
-            config = write_compare_config(spec, loaded, overrides, chosen.out, chosen.overwrite)
+            config = write_compare_config(
+                spec, loaded, goal, overrides, chosen.out, chosen.overwrite
+            )
             listener.get().say(f"Running {config}, which you can edit and give to `recbench run`.")
+            for line in config.read_text("utf-8").splitlines()[1:]:
+                if line.startswith("# "):
+                    listener.get().say(f"Note: {line.removeprefix('# ')}")
     return _carry_out(Batch([config], chosen, datasets), dry_run)
 
 
@@ -93,16 +105,33 @@ def _carry_out(batch: Batch, dry_run: bool) -> int:
             click.echo(f"Error: {failure}", err=True)
             failed = True
         listener.get().say(f"Wrote {folder}/. Open report.html there.")
+        _show_verdict(results)
     return FAILED if failed else 0
 
 
 def _show_summary(results: Results, *, first: bool) -> None:
     if sys.stdout.isatty():
-        table = ranking(results)
-        show_aligned(table.header, table.rows)
-        listener.get().say(table.caption)
+        tables = rankings(results, terminal_width())
+        for table in tables:
+            click.echo(f"\n{wrapped(table.remarks[0])}")
+            show_aligned(table.header, table.rows)
+        remarks = (sentence for table in tables for sentence in table.sentences()[1:])
+        listener.get().say("\n" + " ".join(dict.fromkeys(remarks)))
     else:
         rows = [
             r | {"config": results.manifest.name, "name": results.name(r)} for r in results.summary
         ]
         show(Table.of(rows, SUMMARY_COLUMNS), header=first)
+
+
+def _show_verdict(results: Results) -> None:
+    """In a pipe, stdout is for the table alone."""
+    verdict = verdict_on(results)
+    paragraphs = [f"{choice.headline} {choice.reasons}" for choice in verdict.choices]
+    if verdict.command:
+        paragraphs.append(f"{verdict.next_step}\n  {verdict.command}")
+    for paragraph in paragraphs:
+        if sys.stdout.isatty():
+            click.echo(f"\n{wrapped(paragraph)}")
+        else:
+            listener.get().say(f"\n{paragraph}")

@@ -7,18 +7,21 @@ from typing import Any
 
 import yaml
 
+from recbench.config.contenders import Goal
 from recbench.config.overrides import folder_name, override
 from recbench.config.presets import preset_for
 from recbench.config.source import ConfigSource
 from recbench.core.errors import InputError
 from recbench.core.files import expanded, relative, replacing
 from recbench.data.interactions import Interactions
+from recbench.data.ratings import Ratings
 from recbench.data.spec import PATH_KEYS, DatasetSpec
 
 
 def write_compare_config(
     spec: DatasetSpec,
     data: Interactions,
+    goal: Goal | None,
     overrides: Sequence[str],
     out: str | Path | None,
     overwrite: bool,
@@ -27,7 +30,7 @@ def write_compare_config(
     name = spec.name or re.sub(r"[^\w-]+", "_", Path(str(spec.path)).name.partition(".")[0])
     folder = Path(out or "results")
     path = folder / f"{folder_name(f'compare-{name}', () if out else overrides)}.yaml"
-    text = compare_config(spec, data, overrides, folder)
+    text = compare_config(spec, data, goal, overrides, folder)
     if path.exists() and path.read_text("utf-8", "replace") != text and not overwrite:
         raise InputError(
             f"{path} has been edited, or was written for other data or options. Give another "
@@ -40,10 +43,10 @@ def write_compare_config(
 
 
 def compare_config(
-    spec: DatasetSpec, data: Interactions, overrides: Sequence[str], folder: Path
+    spec: DatasetSpec, data: Interactions, goal: Goal | None, overrides: Sequence[str], folder: Path
 ) -> str:
     """The config as YAML, with its paths as seen from `folder`."""
-    preset = preset_for(data)
+    preset = preset_for(data, _goals(data, goal))
     header = "# Written by `recbench compare`. Edit it, and run it with `recbench run`.\n"
     header += "".join(f"# {label} is left out: {why}.\n" for label, why in preset.left_out.items())
     config: dict[str, Any] = {
@@ -52,8 +55,8 @@ def compare_config(
         # At any size: with fewer splits, the tests would take a lucky seed for a better model.
         "split": {"kind": "kfold", "folds": 5},
         "seed": 0,
-        "models": {"Popularity": {"model": "popularity"}, **preset.models},
-        "tuning": {"metric": preset.metrics[0], "validation": 0.1},
+        "models": preset.models,
+        "tuning": {"validation": 0.1},
         "metrics": preset.metrics,
         "top_n": 10,
     }
@@ -64,6 +67,14 @@ def compare_config(
     return header + yaml.safe_dump(
         config, sort_keys=False, default_flow_style=None, allow_unicode=True
     )
+
+
+def _goals(data: Interactions, goal: Goal | None) -> list[Goal]:
+    if isinstance(data, Ratings):
+        return [goal] if goal else ["ratings", "lists"]
+    if goal == "ratings":
+        raise InputError(f"--goal ratings: {data.origin.name} is implicit feedback, and has none.")
+    return ["lists"]
 
 
 def _rebase(config: dict[str, Any], folder: Path) -> None:

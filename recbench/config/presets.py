@@ -1,84 +1,82 @@
-"""The models that `recbench compare` tries, for ratings and for implicit feedback."""
+"""How `recbench compare` spends its time: which models it tries, and how long it tunes each."""
 
+from collections.abc import Collection
 from typing import Any, NamedTuple
 
+from recbench.config.contenders import Contender, Goal, contenders
 from recbench.core.memory import total_memory
 from recbench.data.interactions import Interactions
-from recbench.data.ratings import Ratings
 from recbench.models import registry
 
-MOST_NEIGHBOR_WORK = 3e10
-"""A k-NN model's lists for the whole catalog take about (users or items) x ratings steps."""
-LARGEST_INVERSE = 12_000
-"""EASE inverts a matrix with a row per user or per item, in time that grows with the cube."""
+MOST_SECONDS = 160
+"""For one split, however large the data."""
+TUNING_SECONDS = 4
+"""For one split, even if the fits themselves have used up the budget."""
+QUICK, WORTH_WAITING_FOR = 3, 15
+"""A fit this quick is made whatever the budget: by any model, and by one that often wins."""
+OFTEN_WINS = 8
+MOST_BYTES = 3 * 10**9
+FEWEST_TRIALS, MOST_TRIALS = 3, 20
+TUNING: dict[Goal, dict[str, Any]] = {
+    "ratings": {"metric": "rmse", "margin": 0.04},
+    "lists": {"metric": "catalog_ndcg", "margin": 0.15},
+}
 
 
 class Preset(NamedTuple):
     models: dict[str, dict[str, Any]]
     metrics: list[str]
-    """The models are tuned for the first."""
     left_out: dict[str, str]
     """Each label that this data is too large for, with the reason."""
 
 
-def preset_for(data: Interactions) -> Preset:
-    preset = _for_ratings(data) if isinstance(data, Ratings) else _for_lists(data)
-    kept = {label: model for label, model in preset.models.items() if label not in preset.left_out}
-    return preset._replace(models=kept)
-
-
-def _for_ratings(data: Ratings) -> Preset:
-    # Penalties grow with the spread of the ratings. The scale gives it without a look at them.
-    spread = (data.scale[1] - data.scale[0]) / 4
-
-    def penalties(*usual: float) -> dict[str, list[float]]:
-        return {"regularization": [float(f"{value * spread:.3g}") for value in usual]}
-
-    def neighbors(model: str) -> dict[str, Any]:
-        return {"model": model, "fallback": "baseline", "tune": {"k": [5, 10, 20, 40, 80, 160]}}
-
-    models: dict[str, dict[str, Any]] = {
-        "Baseline": {
-            "model": "baseline",
-            "tune": {"user_damping": [1, 3, 7, 15, 40], "item_damping": [1, 3, 10, 25]},
-        },
-        "User k-NN": neighbors("user-knn"),
-        "Item k-NN": neighbors("item-knn"),
-        "Funk SVD": {"model": "funk-svd", "factors": 20, "tune": penalties(0.025, 0.05, 0.1)},
-        "Biased MF": {
-            "model": "biased-mf",
-            "bias_regularization": 0.05,
-            "tune": penalties(0.025, 0.04, 0.065, 0.1),
-        },
-        "ALS": {
-            "model": "als",
-            "penalty": "per-root",
-            "bias_regularization": 1,
-            "tune": penalties(0.8, 1.1, 1.5, 2),
-        },
-        "Bayesian MF": {"model": "bayesian-mf", "tune": {"factors": [10, 30]}},
-    }
-    # Set, so that the lists that are measured are those that `train --from` will serve.
-    models = {label: model | {"support_damping": 20} for label, model in models.items()}
-    left_out = {
-        label: "at this size its lists would take too long"
-        for label, rows in (("User k-NN", data.n_users), ("Item k-NN", data.n_items))
-        if rows * len(data) > MOST_NEIGHBOR_WORK
-    }
-    metrics = ["rmse", "mae", "catalog_ndcg", "catalog_precision", "catalog_share"]
-    return Preset(models, metrics, left_out)
-
-
-def _for_lists(data: Interactions) -> Preset:
-    models: dict[str, dict[str, Any]] = {
-        "EASE": {"model": "ease", "tune": {"regularization": [30, 100, 300, 1000, 3000]}},
-        "iALS": {"model": "ials", "tune": {"factors": [32, 128], "epochs": [4, 8, 12]}},
-        "RP3beta": {"model": "rp3beta", "tune": {"beta": [0, 0.2, 0.4, 0.6]}},
-        "List k-NN": {"model": "list-knn", "tune": {"k": [25, 50, 100, 200, 400]}},
-    }
+def preset_for(data: Interactions, goals: Collection[Goal]) -> Preset:
+    millions = len(data) / 1e6
+    budget = spare = min(MOST_SECONDS, 12 * millions ** (0.45 if millions < 1 else 0.85))
+    admitted: list[Contender] = []
     left_out = {}
-    if registry.build({"model": "ease"}).memory(data) > total_memory() / 2:
-        left_out["EASE"] = "at this size it would need too much memory"
-    elif min(data.n_users, data.n_items) > LARGEST_INVERSE:
-        left_out["EASE"] = "at this size it would take too long"
-    return Preset(models, ["catalog_ndcg", "catalog_recall", "catalog_share"], left_out)
+    for each in (c for c in contenders(data, budget) if c.goal in goals):
+        patience = WORTH_WAITING_FOR if each.promise >= OFTEN_WINS else QUICK
+        # The first two of a goal are the one to beat, and one that may beat it.
+        is_needed = sum(other.goal == each.goal for other in admitted) < 2
+        if not is_needed and each.seconds > max(spare, patience):
+            left_out[each.label] = "at this size it would take too long"
+        elif not is_needed and _bytes(each, data) > min(MOST_BYTES, total_memory() / 2):
+            left_out[each.label] = "at this size it would need too much memory"
+        else:
+            admitted.append(each)
+            spare -= each.seconds if each.seconds <= spare else min(each.seconds, budget / 10)
+    trials = _trials(admitted, max(spare, min(budget, TUNING_SECONDS)))
+    in_order = sorted(
+        admitted, key=lambda each: (each.label != "Popularity", each.goal != "ratings")
+    )
+    models = {each.label: each.settings | _tuned(each, trials.get(each.label)) for each in in_order}
+    return Preset(models, _metrics(goals), left_out)
+
+
+def _trials(admitted: list[Contender], seconds: float) -> dict[str, int]:
+    """Share the seconds out by promise. What one has no use for goes to the others."""
+    tuned = [each for each in admitted if each.promise]
+    tuned.sort(key=lambda each: each.seconds / each.promise)
+    while tuned:
+        unit = seconds / sum(each.promise for each in tuned)
+        trials = {each.label: int(unit * each.promise / each.seconds) for each in tuned}
+        if trials[tuned[-1].label] >= FEWEST_TRIALS:
+            return {label: min(count, MOST_TRIALS) for label, count in trials.items()}
+        tuned.pop()
+    return {}
+
+
+def _tuned(contender: Contender, trials: int | None) -> dict[str, Any]:
+    return {"tune": "auto", "tuning": TUNING[contender.goal] | {"trials": trials}} if trials else {}
+
+
+def _bytes(contender: Contender, data: Interactions) -> int:
+    return registry.build(contender.settings).memory(data)
+
+
+def _metrics(goals: Collection[Goal]) -> list[str]:
+    if "ratings" not in goals:
+        return ["catalog_ndcg", "catalog_recall", "catalog_share"]
+    of_lists = ["catalog_ndcg", "catalog_precision", "catalog_share"]
+    return ["rmse", "mae", *(of_lists if "lists" in goals else [])]

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from recbench.config.source import ConfigSource
 from recbench.core.arrays import Mask
-from recbench.core.files import expanded
+from recbench.core.files import expanded, relative
 from recbench.core.memory import require_memory
 from recbench.core.threads import parallel_map
 from recbench.data import loading
@@ -64,10 +64,19 @@ class Experiment:
         splits = range(self.config.split.count)
         return [Study(variant, split, self.folds) for variant in self.variants for split in splits]
 
-    def _load(self, datasets: Datasets) -> tuple[Interactions, Mask | None]:
-        spec, split, folder_of = self.config.dataset, self.config.split, self.source.folder_of
+    def data_arguments(self) -> list[str]:
+        """The words that give a command in the current folder the same data."""
+        paths = {key: relative(path) for key, path in _paths(self._spec).items()}
+        return self._spec.model_copy(update=paths).arguments()
+
+    @property
+    def _spec(self) -> DatasetSpec:
+        spec, folder_of = self.config.dataset, self.source.folder_of
         paths = {key: str(folder_of("dataset", key) / path) for key, path in _paths(spec).items()}
-        spec = spec.model_copy(update=paths)
+        return spec.model_copy(update=paths)
+
+    def _load(self, datasets: Datasets) -> tuple[Interactions, Mask | None]:
+        spec, split, folder_of = self._spec, self.config.split, self.source.folder_of
         if not isinstance(split, File):
             return datasets.load(spec), None
         test_path = folder_of("split", "path") / expanded(split.path)

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterator
 from concurrent.futures import CancelledError
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -15,11 +16,12 @@ from recbench.contract.training import factor_log, fit_by_epoch, folded_in
 from recbench.core.errors import FitError, InputError
 from recbench.core.threads import budget
 from recbench.data.interactions import Interactions
-from recbench.evaluation.folds import Fold, Folds
+from recbench.evaluation.folds import Fold, FoldKey, Folds
 from recbench.evaluation.metrics import METRICS
 from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit, Goal
 from recbench.models.plugins import blame
+from recbench.serving.examples import example_lists
 from recbench.serving.served import Served
 
 PATIENCE = 2
@@ -119,6 +121,9 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
         answers |= {"items": lists.items, "covered": lists.covered}
     if not fit.predicts:
         predict_seconds = time.perf_counter() - began
+    if fit.list_length and fit.fold == FoldKey(0):
+        with suppress(Exception):  # a model need have no similar items, and its scores stand
+            answers["examples"] = example_lists(model)
     log = list(factor_log(model) or ())
     if steps[-1]:
         fit_seconds -= sum(row["seconds"] for row in log[steps[-1] :])

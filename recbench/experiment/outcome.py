@@ -32,6 +32,8 @@ class Outcome:
     unaided: Mask | None = None
     items: Indices | None = None
     covered: Offsets | None = None
+    examples: list[list[int]] = field(default_factory=list)
+    """On the first split, a few items, each followed by those most like it."""
     files_read: dict[str, str] = field(default_factory=dict)
     """The files that a plugin had opened, each with its stamp at the time."""
 

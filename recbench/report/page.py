@@ -16,7 +16,7 @@ from recbench.evaluation.statistics import CONFIDENCE
 from recbench.report import wording
 from recbench.report.charts.chart import Chart, by_ratings
 from recbench.report.charts.selection import BREAKDOWN_FIGURES, TIME_FIGURE
-from recbench.report.ranking_table import RankingTable
+from recbench.report.ranking_table import rankings
 from recbench.report.standings import ranked
 from recbench.report.summaries import (
     SIGNIFICANCE,
@@ -26,11 +26,12 @@ from recbench.report.summaries import (
     paired_tests,
     summaries_of,
 )
+from recbench.report.verdict import Verdict, verdict_on
 from recbench.report.wording import Sheet
 from recbench.results.tables import MAX_COMPARED, Results
 
 
-def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], folder: Path) -> str:
+def page(results: Results, charts: Mapping[str, Chart], folder: Path) -> str:
     """`folder` holds the charts' PNG files."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
@@ -42,7 +43,7 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    config = results.manifest.config
+    config, verdict = results.manifest.config, verdict_on(results)
     metrics = dict.fromkeys([*config.metrics, *(row["metric"] for row in results.summary)])
     return environment.get_template("page.html.jinja").render(
         msgspec.structs.asdict(results.manifest),
@@ -50,7 +51,10 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         noun="rating" if results.manifest.data.feedback == "explicit" else "interaction",
         data_name=wording.data_name(results),
         failures=results.failures,
-        ranking=table,
+        verdict=verdict,
+        examples=_examples(results, verdict),
+        has_titles=any(row["title"] for row in results.examples),
+        rankings=rankings(results),
         charts=charts,
         images={n: b64encode((folder / f"{n}.png").read_bytes()).decode() for n in charts},
         time_figure=TIME_FIGURE,
@@ -71,6 +75,15 @@ def page(results: Results, table: RankingTable, charts: Mapping[str, Chart], fol
         significance=SIGNIFICANCE,
         max_compared=MAX_COMPARED,
     )
+
+
+def _examples(results: Results, verdict: Verdict) -> dict[str, list[str]]:
+    """The chosen model's "if you liked this" lists, by title where there is one."""
+    labels = [choice.label for choice in verdict.choices if choice.goal == "lists"]
+    lists = defaultdict(list)
+    for row in (row for row in results.examples if row["label"] in labels):
+        lists[row["of_title"] or f"item {row['of']}"].append(row["title"] or f"item {row['item']}")
+    return lists
 
 
 def _pairs(results: Results, measure: Measure) -> Sheet:

@@ -19,7 +19,7 @@ def write_report(results: Results, folder: Path) -> None:
     documents = {
         "ranking.md": ranking_markdown(table),
         "ranking.tex": ranking_latex(table),
-        "report.html": page(results, table, charts, folder),
+        "report.html": page(results, charts, folder),
     }
     for name, text in documents.items():
         (folder / name).write_text(text, encoding="utf-8", newline="\n")

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from math import isnan
+from math import inf, isnan
 from typing import NamedTuple
 
 from recbench.core.table import as_text
@@ -15,6 +15,7 @@ from recbench.report.summaries import (
     Measure,
     Summary,
     asked_measures,
+    measures_by_goal,
     summaries_of,
 )
 from recbench.results.tables import Results
@@ -59,12 +60,13 @@ class Cell(NamedTuple):
 
 @dataclass(frozen=True)
 class RankingTable:
-    """`header`, `rows` and `caption` suit a terminal. The rest is for documents."""
+    """`header`, `rows` and `sentences` suit a terminal. The rest is for documents."""
 
     header: list[str]
     titles: list[str]
     cells: list[list[Cell]]
-    remarks: str
+    remarks: list[str]
+    """The first says what the table is."""
 
     @property
     def rows(self) -> list[list[str]]:
@@ -78,39 +80,88 @@ class RankingTable:
         ]
 
     @property
-    def caption(self) -> str:
-        return self.explained(best=Standing.BEST.value)
+    def width(self) -> int:
+        return (
+            sum(max(map(len, column)) + 2 for column in zip(self.header, *self.rows, strict=True))
+            - 2
+        )
 
-    def explained(self, best: str = "Bold") -> str:
+    def explained(self) -> str:
+        return " ".join(self.sentences("Bold"))
+
+    def sentences(self, best: str = Standing.BEST.value) -> list[str]:
         """The remarks, and the meaning of each mark that occurs."""
         used = {cell.standing for row in self.cells for cell in row}
         legend = {Standing.BEST: f"{best}: the best in its column.", **_LEGEND}
-        return " ".join([self.remarks, *(legend[mark] for mark in legend if mark in used)])
+        return [*self.remarks, *(legend[mark] for mark in legend if mark in used)]
 
 
 def ranking(results: Results) -> RankingTable:
-    every = summaries_of(results)
-    shown, measures = ranked(results, every), _columns(results, every)
+    """All the models, on all that was asked."""
+    every, asked = summaries_of(results), asked_measures(results)
+    return _table(results, every, asked, _columns(results, every, asked))
+
+
+def rankings(results: Results, width: float = inf) -> list[RankingTable]:
+    """A table for ratings and one for lists, if the run has both, no wider than this as text."""
+    every, asked, goals = summaries_of(results), asked_measures(results), measures_by_goal(results)
+    if len(goals) < 2:
+        return [_fitted(results, every, asked, width)]
+    goals["ratings"] = [measure for measure in asked if measure not in goals["lists"]]
+    goals["ratings"].sort(key=lambda measure: measure.metric.kind != "error")
+    of_pairs = any(measure.metric.kind != "error" for measure in goals["ratings"])
+    raters = [summary for summary in every if of_pairs or not summary.ranks_only]
+    return [
+        _fitted(results, raters, goals["ratings"], width),
+        _fitted(results, every, goals["lists"], width),
+    ]
+
+
+def _fitted(
+    results: Results, every: list[Summary], asked: list[Measure], width: float
+) -> RankingTable:
+    """What gives way first is the intervals of all but the first column, then the last columns."""
+    measures = _columns(results, every, asked)
+    table = _table(results, every, asked, measures)
+    for count in range(len(measures), 0, -1):
+        if table.width > width:
+            table = _table(results, every, asked, measures[:count], brief=True)
+    return table
+
+
+def _table(
+    results: Results,
+    every: list[Summary],
+    asked: list[Measure],
+    measures: list[Measure],
+    *,
+    brief: bool = False,
+) -> RankingTable:
+    shown = ranked(results, every, *asked)
     abridged = len(shown) < len(every)
     columns = [
         [Cell(summary.name) for summary in shown],
         *(_cells(results, shown, measure, abridged=abridged) for measure in measures),
     ]
+    for column in columns[2:] if brief else ():
+        column[:] = [cell._replace(text=cell.text.partition(" ± ")[0]) for cell in column]
     for place, summary in enumerate(shown):
         if summary.failed:
             columns[1][place] = Cell("failed")
     any_best = any(cell.bold for column in columns for cell in column)
-    names = [f"{m.name}@{m.top_n}" if m.top_n else m.name for m in measures]
+    names = [measure.spelled for measure in measures]
+    if brief and not any(measure.metric.kind == "rated" for measure in asked):
+        names = [name.removeprefix("catalog_") for name in names]
     return RankingTable(
         header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
         titles=["Model", *(_SHORT_TITLES.get(m.name) or m.title for m in measures)],
         cells=[list(row) for row in zip(*columns, strict=True)],
-        remarks=" ".join(_remarks(results, shown, measures, abridged=abridged, any_best=any_best)),
+        remarks=list(_remarks(results, shown, measures, abridged=abridged, any_best=any_best)),
     )
 
 
-def _columns(results: Results, summaries: list[Summary]) -> list[Measure]:
-    asked = asked_measures(results)
+def _columns(results: Results, summaries: list[Summary], wanted: list[Measure]) -> list[Measure]:
+    asked = list(wanted)
     scored = [place for place, m in enumerate(asked) if m.metric.kind in ("error", "rated")]
     if scored:
         aided = any(s.value("unaided_coverage") < s.value("test_coverage") for s in summaries)
@@ -183,6 +234,8 @@ def _remarks(
             "marked as the best. To choose a value fairly, put it under tune."
         )
     yield from (_NOTES[measure.name] for measure in measures if measure.name in _NOTES)
+    if Measure("fit_seconds") not in measures:
+        return
     if not results.manifest.config.timing:
         yield "Times are rough."
     if any(not s.failed and isnan(s.value("seconds")) for s in shown):

@@ -61,6 +61,10 @@ class Contest:
                 marks[summary] = Standing.UNTESTED
         return marks
 
+    def clearly_beats(self, one: Summary, other: Summary) -> bool:
+        test = self._test(one, other)
+        return test is not None and self._lead(one, other) > 0 and _is_significant(test)
+
     def _test(self, one: Summary, other: Summary) -> Row | None:
         return self._tests.get(frozenset((one.name, other.name)))
 
@@ -78,9 +82,7 @@ class Contest:
         return no_gap and one.loss(self._measure) == other.loss(self._measure)
 
     def _beaten(self, summary: Summary) -> bool:
-        ahead = (rival for rival in self._rivals if self._lead(rival, summary) > 0)
-        tests = (self._test(rival, summary) for rival in ahead)
-        return any(test and _is_significant(test) for test in tests)
+        return any(self.clearly_beats(rival, summary) for rival in self._rivals)
 
 
 def ranked(results: Results, summaries: list[Summary], *measures: Measure) -> list[Summary]:

@@ -35,6 +35,10 @@ class Measure(NamedTuple):
         return METRICS[self.name]
 
     @property
+    def spelled(self) -> str:
+        return f"{self.name}@{self.top_n}" if self.top_n else self.name
+
+    @property
     def title(self) -> str:
         title = TIME_TITLES.get(self.name) or self.metric.title
         return f"{title} @{self.top_n}" if self.top_n else title
@@ -113,6 +117,15 @@ def asked_measures(results: Results) -> list[Measure]:
     """The config's metrics at the lengths shown. The first ranks the models."""
     names, lengths = results.manifest.config.metrics, shown_lengths(results)
     return list(dict.fromkeys(Measure.at(name, n) for name in names for n in lengths))
+
+
+def measures_by_goal(results: Results) -> dict[str, list[Measure]]:
+    """Those asked for that judge "ratings" and "lists". The first of each can rank models."""
+    goals: dict[str, list[Measure]] = {"ratings": [], "lists": []}
+    for measure in sorted(asked_measures(results), key=lambda each: each.metric.descriptive):
+        if measure.metric.kind in ("error", "catalog"):
+            goals["ratings" if measure.metric.kind == "error" else "lists"].append(measure)
+    return {goal: its for goal, its in goals.items() if its and not its[0].metric.descriptive}
 
 
 def paired_tests(results: Results, measure: Measure) -> dict[frozenset[str], Row]:

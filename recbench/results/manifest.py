@@ -19,7 +19,7 @@ class Record(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
     """Not of Pydantic, whose import would add half to the time of `recbench diff`."""
 
 
-class StoredTuning(Record, frozen=True):
+class StoredTuning(Record, frozen=True, omit_defaults=True):
     metric: str | None
     validation: float
     trials: int = 20
@@ -112,6 +112,8 @@ class Manifest(Record, frozen=True):
     best_settings: list[BestSettings] = msgspec.field(default_factory=list)
     rankers: list[str] = msgspec.field(default_factory=list)
     """The variants whose scores are not ratings, to which no damping applies."""
+    train_command: str | None = None
+    """The start of the command that trains one of these models on the same data."""
     checksums: dict[str, str] = msgspec.field(default_factory=dict)
     """Of each table, so that one that was cut or edited is not taken for the run's."""
 

@@ -23,7 +23,9 @@ from recbench.results.tabulation import tables_of
 PACKAGES = ("recbench", "numpy", "scipy")
 
 
-def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Results:
+def results_of(
+    run: Run, source: SourceRecord, plugins: Sequence[Path], train_command: str | None = None
+) -> Results:
     experiment, config, tables = run.experiment, run.experiment.config, tables_of(run)
     variants = experiment.variants
     packages = PACKAGES + ("optuna",) * any(not is_grid(variant.tune) for variant in variants)
@@ -53,6 +55,7 @@ def results_of(run: Run, source: SourceRecord, plugins: Sequence[Path]) -> Resul
         "fits": [run.describe(fit) | {"error": run.errors.get(fit)} for fit in run.plan.fits],
         "source": source,
         "files": [],
+        "train_command": train_command,
         "rankers": [variant_name(v.label, v.swept) for v in variants if run.ranks_only(v)],
     }
     return Results.of(msgspec.convert(manifest, Manifest), tables)

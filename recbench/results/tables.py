@@ -32,9 +32,13 @@ COLUMNS = {
     "tuning": "label model split ** metric value chosen",
     "comparisons": "top_n metric first second difference low high p_value p_holm users",
     "breakdown": "label model * by from to count mae rmse",
+    "examples": "label model of of_title rank item title",
 }
 PREDICTION_COLUMNS = "label split * user item rating prediction"
-TEXT_COLUMNS = {"label", "model", "metric", "first", "second", "by", "user", "item"}
+TEXT_COLUMNS = {
+    *("label", "model", "metric", "first", "second", "by", "user", "item"),
+    *("of", "of_title", "title"),
+}
 NUMBER_COLUMNS = {"value", "low", "high", "count", "splits", "fit_seconds", "predict_seconds"}
 ALWAYS_WRITTEN = ("metrics", "timings", "summary")
 
@@ -57,6 +61,7 @@ class Results:
     tuning: list[Row] = field(default_factory=list)
     comparisons: list[Row] = field(default_factory=list)
     breakdown: list[Row] = field(default_factory=list)
+    examples: list[Row] = field(default_factory=list)
     predictions_csv: Path | str = field(default="", compare=False)
     """The file, or its text if there is no folder."""
 

@@ -56,6 +56,7 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
                 "summary": list(_summary(entrant)),
                 "timings": list(_timings(run, variant, outcomes)),
                 "factors": list(_factors(run, variant, outcomes)),
+                "examples": list(_examples(run, variant, outcomes)),
             }
             if entrant.whole and variant in to_compare:
                 compared[variant] = entrant
@@ -116,6 +117,18 @@ def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Ite
     for split, (fit, step) in run.test_slots[variant].items():
         if step == len(fit.steps) - 1:
             yield from ({"split": split, **row} for row in outcomes[fit].factor_log)
+
+
+def _examples(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
+    data, first = run.experiment.data, run.test_slots[variant].get(0)
+    of_lists = any(metric.kind == "catalog" for metric in run.experiment.config.measured)
+    if variant.swept or first is None or not of_lists:
+        return
+    ids, titles = data.item_ids.labels, data.item_info.titles
+    for source, *items in outcomes[first.fit].examples:
+        for rank, item in enumerate(items, start=1):
+            named = {} if titles is None else {"of_title": titles[source], "title": titles[item]}
+            yield {"of": ids[source], "rank": rank, "item": ids[item], **named}
 
 
 def _tuning(run: Run) -> Iterator[Row]:

@@ -104,8 +104,7 @@ def _best(model: Recommender, users: Indices, n: int, among: Candidates) -> TopN
     if may_fill and predicts_ratings(model) and (empty := best.items[0, :, 0] == NO_ITEM).any():
         usual = top_lists(model, users[empty], n, fallback="baseline", damping=damping, among=among)
         best.replace(empty, usual)
-    blank = (history.user_counts[users] == 0) | (may_fill & (best.items[0, :, 0] == NO_ITEM))
-    if among.min_score is None and blank.any():
+    if may_fill and among.min_score is None and (blank := best.items[0, :, 0] == NO_ITEM).any():
         usual = most_liked(model, among.hidden(history), users[blank], n, among.allowed)
         best.replace(blank, usual)
     return best

@@ -50,7 +50,7 @@ PIECE_SIZES = {
     "models.bayesian.unequal_errors.RATINGS_PER_PIECE": 100,
     "models.factorization.nmf.RATINGS_PER_PIECE": 100,
     "models.factorization.ridge.PRODUCTS_PER_PIECE": 1,
-    "models.neighbors.aggregation.SIMILARITIES_PER_BLOCK": 1,
+    "models.neighbors.neighborhoods.SIMILARITIES_PER_BLOCK": 1,
 }
 DESCRIPTIONS = [{"model": name} for name in BUILT_IN] + VARIANTS
 

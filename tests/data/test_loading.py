@@ -159,7 +159,7 @@ def test_newcomers_to_interactions_without_values(save, known):
 
 def test_newcomers_with_unknown_items(save, triples, known):
     new = load_newcomers(save("a,9,4\na,nope,3\nb,nope,2\n"), known)
-    assert (triples(new), new.n_users) == ([("a", "9", 4)], 1)
+    assert (triples(new), new.n_users) == ([("a", "9", 4)], 2)
     assert "'nope'" in new.origin.notes[-2]
     assert "'b'" in new.origin.notes[-1]
 

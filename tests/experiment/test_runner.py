@@ -13,7 +13,7 @@ from recbench.config.source import ConfigSource
 from recbench.contract.scorers import PairScorer
 from recbench.evaluation.folds import FoldKey, Folds
 from recbench.evaluation.splits import Random
-from recbench.experiment import search
+from recbench.experiment import study
 from recbench.experiment.cache import Cache
 from recbench.experiment.executors.local import Local
 from recbench.experiment.experiment import Datasets, Experiment
@@ -45,7 +45,7 @@ def test_a_search_is_asked_again_after_it_is_told(monkeypatch):
         def tell(self, losses):
             told.extend(losses)
 
-    monkeypatch.setattr(search, "GridSearch", Stepwise)
+    monkeypatch.setattr(study, "GridSearch", Stepwise)
     results = run({"model": "biased-mf", "tune": {"learning_rate": [0.0001, 0.02, 9, 0.03]}})
     tried = [(row["learning_rate"], row["chosen"]) for row in results.tuning]
     assert tried == [(0.0001, False), (0.02, True), (9, False)]

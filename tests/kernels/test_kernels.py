@@ -20,7 +20,7 @@ from recbench.models.factorization import funk_schedule, svdpp
 from recbench.models.factorization.biased_mf import Tiles
 from recbench.models.factorization.ridge import solve_ridge
 from recbench.models.factorization.uv_decomposition import Descent
-from recbench.models.neighbors import aggregation
+from recbench.models.neighbors import neighborhoods
 from recbench.models.neighbors.similarities import MEASURES
 
 seeds = st.integers(0, 2**32 - 1)
@@ -260,7 +260,7 @@ def test_slope_one(seed):
 
 
 def test_votes_with_more_neighbors_than_one_word_of_marks(monkeypatch):
-    monkeypatch.setattr(aggregation, "SIMILARITIES_PER_BLOCK", 1)
+    monkeypatch.setattr(neighborhoods, "SIMILARITIES_PER_BLOCK", 1)
     ratings = made_up(users=150, items=12)
     model = recbench.UserKNN(k=25).fit(ratings)
     twin = twins.knn(to_matrix(ratings), similarity_matrix(model), 25, "raters", "deviation", 4)

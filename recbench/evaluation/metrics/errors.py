@@ -8,14 +8,14 @@ from recbench.evaluation.metrics.metric import Terms, metric, user_mean
 
 @metric("MAE", "error")
 def mae(predictions: Predictions, n: int) -> Terms:
-    """The mean absolute error over all predicted test ratings."""
+    """How far a prediction is from the real rating, on average over all that were predicted."""
     return predictions.holdout.per_user(predictions.errors), predictions.n_predicted
 
 
 @metric("RMSE", "error", root=True)
 def rmse(predictions: Predictions, n: int) -> Terms:
-    """The root of the mean squared error over all predicted test ratings. It weighs large errors
-    more.
+    """How far predictions are from the real ratings, with large misses counting more. It is the
+    root of the mean squared error.
     """
     return predictions.holdout.per_user(predictions.errors**2), predictions.n_predicted
 

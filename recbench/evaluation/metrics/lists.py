@@ -40,22 +40,24 @@ def rated_ndcg(predictions: Predictions, n: int) -> Terms:
 
 @metric("Catalog precision", "catalog")
 def catalog_precision(lists: Lists, n: int) -> Terms:
-    """Of the N items recommended from all that a user has not met in training, the share that are
-    relevant test items.
+    """The share of a person's list that is hidden items which they like. The list is N items from
+    all that they have not met in training.
     """
     return user_mean(lists.hits[:, :n].sum(axis=1), n * (lists.holdout.n_relevant > 0))
 
 
 @metric("Catalog recall", "catalog")
 def catalog_recall(lists: Lists, n: int) -> Terms:
-    """Of a user's relevant test items, the share among the N recommended from the whole catalog."""
+    """The share of the hidden items that a person likes which their list finds. The list is N
+    items from the whole catalog.
+    """
     return user_mean(lists.hits[:, :n].sum(axis=1), lists.holdout.n_relevant)
 
 
 @metric("Catalog NDCG", "catalog")
 def catalog_ndcg(lists: Lists, n: int) -> Terms:
-    """How near the top the relevant test items come among the N recommended from the whole catalog;
-    1 is the ideal list.
+    """How near the top of their list people find the hidden items that they like, from 0 (none is
+    listed) to 1 (the ideal list). The list is N items from the whole catalog.
     """
     hits = lists.hits[:, :n]
     gains = hits / np.log2(np.arange(hits.shape[1]) + 2)
@@ -89,7 +91,7 @@ def catalog_map(lists: Lists, n: int) -> Terms:
 
 @metric("Share of catalog listed", "catalog", descriptive=True, additive=False)
 def catalog_share(lists: Lists, n: int) -> Terms:
-    """The share of all items that are in anyone's list of N."""
+    """The share of all items that are in anyone's list."""
     distinct = np.count_nonzero(np.bincount(lists.items[:, :n][lists.occupied[:, :n]]))
     return np.array([distinct], dtype=float), np.array([lists.holdout.test.n_items], dtype=float)
 

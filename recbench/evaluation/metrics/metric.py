@@ -45,6 +45,11 @@ class Metric:
     def meaning(self) -> str:
         return " ".join((self.formula.__doc__ or "").split())
 
+    @property
+    def gist(self) -> str:
+        """The first sentence of its meaning."""
+        return self.meaning.partition(". ")[0].removesuffix(".") + "."
+
     def terms(self, answers: Answers, top_n: int | None) -> Terms:
         given = answers.lists if self.needs_lists else answers.predictions
         assert given is not None

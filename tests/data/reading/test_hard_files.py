@@ -45,7 +45,7 @@ def test_integer_ids_sort_as_numbers(rows):
 
 
 def test_reformatted_ids_are_pointed_out(rows):
-    assert "'1.0' looks like a reformatted" in str(load(rows("1,a,1 1.0,a,2")).origin.notes)
+    assert "'#.#' looks like a reformatted" in str(load(rows("1,a,1 1.0,a,2")).origin.notes)
 
 
 def test_files_that_share_no_user(rows):
