@@ -59,7 +59,7 @@ bench: install ## Time recbench beside its peers, and update docs/performance.md
 
 bench-own: .venv/with-test ## The benchmarks that need no peer
 	for name in kernels models commands scaling list_scaling stopping folding_in accuracy \
-		list_accuracy bayesian false_positives; do \
+		list_accuracy tuning comparing serving bayesian false_positives; do \
 		$(BIN)/python -m benchmarks.$$name || exit; done
 
 clean: ## Remove what was built or cached; keep data/ and results/

@@ -32,7 +32,9 @@ def list_datasets(data_dir: str | None) -> None:
         for dataset in DATASETS.values()
     ]
     show(
-        Table.of(rows, ["name", "ratings", "users", "items", "description", "location", "feedback"])
+        Table.from_rows(
+            rows, ["name", "ratings", "users", "items", "description", "location", "feedback"]
+        )
     )
 
 

@@ -23,7 +23,11 @@ from recbench.models import registry
 def models(name: str | None) -> None:
     """List the models with their default settings, or explain the settings of one."""
     if name is None:
-        show(Table.of(list(map(_overview, registry.model_names())), ["model", "what", "defaults"]))
+        show(
+            Table.from_rows(
+                list(map(_overview, registry.model_names())), ["model", "what", "defaults"]
+            )
+        )
         return
     model = registry.model_class(name)
     click.echo(f"{inspect.getdoc(model)}\n", err=True)
@@ -31,7 +35,7 @@ def models(name: str | None) -> None:
         {"setting": setting, "default": _default(field), "meaning": _meaning(field)}
         for setting, field in (_own_settings(name) | Settings.model_fields).items()
     ]
-    show(Table.of(rows, rows[0]))
+    show(Table.from_rows(rows, rows[0]))
 
 
 @click.command()

@@ -59,7 +59,7 @@ def claims(folder: Path, overrides: tuple[str, ...]) -> int:
         {"claim": claim.number, "verdict": finding.verdict, "statement": claim.statement}
         for claim, finding in findings.items()
     ]
-    show(Table.of(rows, rows[0]))
+    show(Table.from_rows(rows, rows[0]))
     gaps = dict.fromkeys(finding.remark for finding in findings.values() if not finding.checks)
     for note in (*thesis.departures(), *gaps):
         listener.get().say(f"Note: {note}")
@@ -89,7 +89,7 @@ def diff(old: Path, new: Path, tolerance: float | None, worse_only: bool) -> int
     found = Diff(tolerance, worse_only)
     found.compare(old, new)
     if found.problems:
-        show(Table.of(found.problems, COLUMNS))
+        show(Table.from_rows(found.problems, COLUMNS))
     for note in found.notes:
         listener.get().say(f"Note: {note}")
     listener.get().say(f"Values compared: {found.compared:,}. Problems: {len(found.problems):,}.")
@@ -122,5 +122,5 @@ def check(
     judge = checks.Checks(Results.read(folder), label, metric)
     rows = [*map(judge.beats, beats), *map(judge.matches, matches)]
     rows += [] if reaches is None else [judge.reaches(reaches)]
-    show(Table.of(rows, checks.COLUMNS))
+    show(Table.from_rows(rows, checks.COLUMNS))
     return 0 if all(row["passed"] for row in rows) else FAILED

@@ -94,7 +94,7 @@ def compare(data: str, goal: Goal | None, dry_run: bool, **given: Any) -> int:
 def _carry_out(batch: Batch, dry_run: bool) -> int:
     if dry_run:
         fits = batch.preview()
-        show(Table.of(fits, fits[0]))
+        show(Table.from_rows(fits, fits[0]))
         return 0
     failed = False
     for place, (folder, results) in enumerate(batch.run()):
@@ -121,7 +121,7 @@ def _show_summary(results: Results, *, first: bool) -> None:
         rows = [
             r | {"config": results.manifest.name, "name": results.name(r)} for r in results.summary
         ]
-        show(Table.of(rows, SUMMARY_COLUMNS), header=first)
+        show(Table.from_rows(rows, SUMMARY_COLUMNS), header=first)
 
 
 def _show_verdict(results: Results) -> None:

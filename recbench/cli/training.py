@@ -73,7 +73,7 @@ def train(
     with following("training"):
         model.fit(loaded)
         (model.without_users() if without_users else model).save(out)
-    hear.say(f"Saved {model.name if label else repr(model)} to {out}.")
+    hear.say(f"Saved {model!r} to {out}.")
 
 
 def _best_label(results: Results) -> str:

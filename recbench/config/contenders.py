@@ -47,7 +47,7 @@ def contenders(data: Interactions, budget: float) -> list[Contender]:
 
     def sampler(label: str, model: str, sweep: float, share: float, **more: Any) -> Contender:
         """With a shorter chain, where the usual one would take more than its share."""
-        sweep *= pairs + 25 * vectors
+        sweep *= pairs + 40 * vectors
         sweeps = next((n for n in (100, 60) if n * sweep <= max(share * budget, 1)), 40)
         return rater(label, model, sweeps * sweep, 0, factors=30, epochs=sweeps, **more)
 
@@ -56,7 +56,7 @@ def contenders(data: Interactions, budget: float) -> list[Contender]:
         return rater(label, model, seconds, fallback="baseline")
 
     # In a large catalog, a search of k could fill the memory.
-    walk = {"k": max(20, min(500, MOST_WEIGHTS // data.n_items))} if items > 8000 else {}
+    walk = {"k": max(20, int(min(items / 16, 1000, MOST_WEIGHTS / items)))} if items > 8000 else {}
     near = {"k": 100} if items > 30_000 else {}
     blend = {"model": "ensemble", "members": ["ease", "ials"]}
     return [

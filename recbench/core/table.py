@@ -32,7 +32,7 @@ class Table(dict[str, NDArray[Any]]):
             raise AttributeError(name) from None
 
     @classmethod
-    def of(cls, rows: Sequence[Row], columns: Iterable[str]) -> "Table":
+    def from_rows(cls, rows: Sequence[Row], columns: Iterable[str]) -> "Table":
         return cls({c: np.fromiter((row.get(c) for row in rows), object) for c in columns})
 
     @classmethod

@@ -75,6 +75,11 @@ class Ensemble(Model):
 
     settings: Settings
 
+    def __repr__(self) -> str:
+        others = self.settings.model_dump(exclude_defaults=True, exclude={"members"})
+        settings = {"members": self._described, **others}
+        return f"{type(self).__name__}({', '.join(f'{k}={v!r}' for k, v in settings.items())})"
+
     @property
     def search_space(self) -> Mapping[str, Any]:
         """Each member's own, but for steps, which a member cannot share; and the weights."""

@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from math import inf
 
-from recbench.core.phrases import counted, listed
+from recbench.core.phrases import counted
 from recbench.report import wording
 from recbench.report.standings import Contest, Standing, ranked
 from recbench.report.summaries import Measure, Summary, measures_by_goal, summaries_of
@@ -58,7 +58,8 @@ def _choice(results: Results, goal: str, measure: Measure) -> Choice | None:
     close = [s.name for s in rivals if s is not best and marks.get(s) is not Standing.PLAIN]
     reasons = [f"Its {_title(measure)} is {_value(best, measure)}{_gain(measure, best, to_beat)}."]
     if close and marks:
-        reasons.append(f"The lead over {listed(close)} may be chance.")
+        others = " and ".join(close) if len(close) < 4 else f"{len(close)} others"
+        reasons.append(f"Its lead over {others} may be chance.")
     if goal == "lists":
         reasons += _variety(results, best, measure)
     return Choice(goal, best.label, f"For {goal}, {best.label} is best.", " ".join(reasons))

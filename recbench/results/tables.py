@@ -96,7 +96,7 @@ class Results:
         for name in COLUMNS:
             if (rows := getattr(self, name)) or name in ALWAYS_WRITTEN:
                 with (folder / f"{name}.csv").open("w", encoding="utf-8", newline="") as file:
-                    Table.of(rows, _columns(self.manifest, name)).write_csv(file)
+                    Table.from_rows(rows, _columns(self.manifest, name)).write_csv(file)
 
     @classmethod
     def of(cls, manifest: Manifest, tables: Mapping[str, list[Row]]) -> "Results":

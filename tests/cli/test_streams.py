@@ -99,5 +99,5 @@ def test_ids_are_spelled_out_on_a_terminal_and_exact_in_a_pipe(workdir):
 )
 def test_a_terminal_shows_enough_digits(capsys, monkeypatch, values, shown):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
-    show(recbench.Table.of([{"value": value} for value in values], ["value"]))
+    show(recbench.Table.from_rows([{"value": value} for value in values], ["value"]))
     assert capsys.readouterr().out.split()[-len(shown.split()) :] == shown.split()

@@ -1,0 +1,48 @@
+"""What `tune: auto` reaches on two published splits, with every choice made on validation data."""
+
+import time
+from typing import Any
+
+import recbench
+from benchmarks.measuring import figure, publish
+from benchmarks.peers.fixed_splits import files
+from recbench.data.catalog import data_directory
+
+BLEND = {"model": "ensemble", "members": ["ease", "ials"]}
+STUDIES: list[tuple[str, str, dict[str, Any], str, int]] = [
+    ("ml-1m-anelli", "`ials`", {"model": "ials"}, "catalog_ndcg", 10),
+    ("ml-1m-anelli", "Blend of `ease` and `ials`", BLEND, "catalog_ndcg", 10),
+    ("gowalla", "`graph-filter`", {"model": "graph-filter"}, "catalog_recall", 20),
+]
+READING = {"ml-1m-anelli": {"feedback": "implicit"}, "gowalla": {"layout": "adjacency"}}
+
+
+def main() -> None:
+    rows = []
+    for dataset, title, model, metric, length in STUDIES:
+        train, test = map(str, files(dataset, data_directory()))
+        config = {
+            "dataset": {"path": train, **READING[dataset]},
+            "split": {"kind": "file", "path": test},
+            "models": {"M": model | {"tune": "auto"}},
+            "metrics": metric,
+            "top_n": length,
+        }
+        began = time.perf_counter()
+        results = recbench.run(config)
+        seconds, [best] = time.perf_counter() - began, results.manifest.best_settings
+        rows.append(
+            {
+                "Split": dataset,
+                "Model": title,
+                "Chosen": ", ".join(f"{name} {value}" for name, value in best.tuned.items()),
+                "Metric": f"`{metric}` at {length}",
+                "Test value": f"{results.summary[0]['value']:.4f}",
+                "Seconds": figure(seconds),
+            }
+        )
+    publish("tuning", rows, text_columns=4)
+
+
+if __name__ == "__main__":
+    main()
