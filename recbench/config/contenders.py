@@ -13,7 +13,7 @@ from recbench.data.interactions import Interactions
 
 Goal: TypeAlias = Literal["ratings", "lists"]
 
-LEAST_SECONDS = 0.015
+LEAST_SECONDS = 0.01
 MOST_WEIGHTS = 30_000_000
 
 
@@ -27,15 +27,20 @@ class Contender:
     """Its share of the time for tuning: 0 if it has nothing to tune, and more if it often wins."""
 
 
+def ranking_seconds(data: Interactions) -> float:
+    """To score every item for every user."""
+    return 1.1e-9 * data.n_users * data.n_items
+
+
 def contenders(data: Interactions, budget: float) -> list[Contender]:
     """In the order in which they are given time. `budget` is the seconds for one split."""
     pairs, users, items = float(len(data)), float(data.n_users), float(data.n_items)
-    vectors, ranking = users + items, LEAST_SECONDS + 1.1e-9 * users * items
+    vectors, ranking = users + items, LEAST_SECONDS + ranking_seconds(data)
     of_items, of_users = (
         float(np.square(counts, dtype=np.float64).sum())
         for counts in (data.user_counts, data.item_counts)
     )
-    walking = 0.6e-9 * of_items + 0.2e-6 * pairs + ranking / 2
+    walking = 0.6e-9 * of_items + 0.2e-6 * pairs + LEAST_SECONDS + ranking_seconds(data) / 8
     side = users if users < 0.75 * items else items
     ease = 0.8e-11 * side**3 + 2e-11 * pairs * side * (1 if side == items else 8) + ranking
     ials = 0.35e-6 * pairs + 1e-5 * vectors + ranking

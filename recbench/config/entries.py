@@ -155,6 +155,8 @@ def _swept(model: type[Served], name: str, value: Any) -> list[Any] | None:
     if field is None or get_origin(field.annotation) in (list, tuple):
         return None
     try:
+        if open_range(value):
+            raise SettingError((), "a range with no step is for a search. Put it under `tune`.")
         return several_values(value)
     except SettingError as error:
         raise error.within(name) from None
@@ -167,7 +169,7 @@ def _tuned(to_tune: Any, given: Mapping[str, Any]) -> Space:
     space: Space = {}
     for name, value in to_tune.items():
         try:
-            if _is_given(str(name), given):
+            if name in given:
                 raise SettingError((), "it is both set and tuned. Keep one.")
             space[str(name)] = open_range(value) or several_values(value) or [value]
         except SettingError as error:

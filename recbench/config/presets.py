@@ -3,13 +3,13 @@
 from collections.abc import Collection
 from typing import Any, NamedTuple
 
-from recbench.config.contenders import Contender, Goal, contenders
+from recbench.config.contenders import Contender, Goal, contenders, ranking_seconds
 from recbench.core.memory import total_memory
 from recbench.data.interactions import Interactions
 from recbench.models import registry
 
-MOST_SECONDS = 160
-"""For one split, however large the data."""
+FEWEST_SECONDS, MOST_SECONDS = 1, 160
+"""For one split, whatever the size of the data."""
 TUNING_SECONDS = 4
 """For one split, even if the fits themselves have used up the budget."""
 QUICK, WORTH_WAITING_FOR = 3, 15
@@ -32,7 +32,8 @@ class Preset(NamedTuple):
 
 def preset_for(data: Interactions, goals: Collection[Goal]) -> Preset:
     millions = len(data) / 1e6
-    budget = spare = min(MOST_SECONDS, 12 * millions ** (0.45 if millions < 1 else 0.85))
+    by_size = 12 * millions ** (0.45 if millions < 1 else 0.85) + 4 * ranking_seconds(data)
+    budget = spare = max(FEWEST_SECONDS, min(MOST_SECONDS, by_size))
     admitted: list[Contender] = []
     left_out = {}
     for each in (c for c in contenders(data, budget) if c.goal in goals):

@@ -18,7 +18,8 @@ class Biases:
 
     def at(self, users: Indices, items: Indices) -> Floats:
         """The sum for each pair. An `UNKNOWN` index has no bias."""
-        by_user = self.mean + np.where(users == UNKNOWN, 0.0, self.users[users])
+        known = self.users if len(self.users) else np.zeros(1)  # a model may have no users
+        by_user = self.mean + np.where(users == UNKNOWN, 0.0, known[users])
         return by_user + np.where(items == UNKNOWN, 0.0, self.items[items])
 
     def fill(self, scores: Reals, users: Indices, items: Indices) -> Reals:

@@ -36,7 +36,7 @@ class Interactions:
     feedback: ClassVar[Literal["explicit", "implicit"]] = "implicit"
     noun: ClassVar[str] = "interaction"
     """What messages call one of them."""
-    summarizing: ClassVar[tuple[str, ...]] = ("item_counts", "like_counts", "median")
+    summarizing: ClassVar[tuple[str, ...]] = ("item_counts", "like_counts", "median", "activity")
     """What models need to know of their training set as a whole, to serve newcomers."""
 
     users: Indices
@@ -158,6 +158,12 @@ class Interactions:
     def median(self) -> float:
         """The median value, which is 1 if there are none."""
         return 1.0 if self.values is None else float(np.median(self.values))
+
+    @cached_property
+    def activity(self) -> tuple[float, float, float, float]:
+        """The fewest and most interactions of a user with any; their logarithms' mean and spread."""
+        counts = self.user_counts[self.user_counts > 0]
+        return counts.min(), counts.max(), np.log(counts).mean(), np.log(counts).std()
 
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per interaction."""

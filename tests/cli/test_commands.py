@@ -121,12 +121,10 @@ def test_compare_then_edit_its_config_then_train_the_winner(workdir):
     folder, config = workdir / "results/compare-ratings", workdir / "results/compare-ratings.yaml"
     assert (folder / "report.html").exists()
 
-    cli("train", "ratings.csv", "--from", folder, "--label", "Item k-NN", "--out", "m.npz")
-    tried = {}
-    for row in recbench.Results.read(folder).tuning:
-        if row["label"] == "Item k-NN":
-            tried[row["k"]] = tried.get(row["k"], 0) + row["value"]
-    assert recbench.load_model("m.npz").settings.k == min(tried, key=tried.get)
+    cli("train", "ratings.csv", "--from", folder, "--label", "Biased MF", "--out", "m.npz")
+    tuning = recbench.Results.read(folder).tuning
+    winners = [r["regularization"] for r in tuning if r["label"] == "Biased MF" and r["chosen"]]
+    assert recbench.load_model("m.npz").settings.regularization in winners
 
     edited = yaml.safe_load(config.read_text()) | {
         "models": {"Baseline": "baseline"},

@@ -1,6 +1,7 @@
 """What reaches stdout and stderr, and what happens when they are closed."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -23,11 +24,11 @@ def in_shell(words, redirection):
     return subprocess.run(["sh", "-c", line], capture_output=True, text=True, timeout=120)
 
 
-def on_terminal(*words):
+def on_terminal(*words, columns=120):
     import termios
 
     ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, 120))
+    termios.tcsetwinsize(theirs, (24, columns))
     shown = b""
     with subprocess.Popen([*COMMAND, *words], stdout=theirs, stderr=theirs), suppress(OSError):
         os.close(theirs)
@@ -101,3 +102,23 @@ def test_a_terminal_shows_enough_digits(capsys, monkeypatch, values, shown):
     monkeypatch.setattr(sys.stdout, "isatty", lambda: True)
     show(recbench.Table.from_rows([{"value": value} for value in values], ["value"]))
     assert capsys.readouterr().out.split()[-len(shown.split()) :] == shown.split()
+
+
+def test_tables_fit_80_columns_and_long_work_shows_a_bar(workdir, monkeypatch):
+    monkeypatch.delenv("COLUMNS", raising=False)
+    titles = "".join(f"{n},{'A very long title ' * 6}\n" for n in range(40))
+    (workdir / "films.csv").write_text(f"id,title\n{titles}")
+    models = {"Bayesian SVD++": "als", "Item k-NN": "item-knn", "Popularity": "popularity"}
+    metrics = ["rmse", "mae", "catalog_ndcg", "catalog_precision", "catalog_share"]
+    write_config(workdir, models=models, metrics=metrics)
+    commands = {
+        "run study.yaml": "ndcg@10",
+        "train ratings.csv --item-file films.csv --model als --out m.npz": "training:",
+        "recommend m.npz --all -n 1": "listing:",
+        "similar m.npz --all -n 1": "listing:",
+        "models": "ensemble",
+    }
+    for words, sign in commands.items():
+        shown = re.sub(r"\x1b\[\d*[mA]", "", on_terminal(*words.split(), columns=80))
+        assert sign in shown
+        assert max(map(len, shown.splitlines())) <= 80, shown

@@ -176,6 +176,15 @@ def test_a_cluster_that_loses_a_worker_gives_the_local_results(
     assert tables(workdir / "results") == unbroken
 
 
+def test_a_search_on_a_cluster_is_the_local_one(workdir, cluster):
+    cluster.add_worker()
+    config = {"dataset": "ratings.csv", "split": "random", "tuning": {"trials": 9}}
+    config["models"] = {"M": {"model": "ials", "tune": "auto"}}
+    there = recbench.run(config, scheduler=cluster.address)
+    here = recbench.run(config, fresh=True)
+    assert (there.tuning, there.metrics) == (here.tuning, here.metrics)
+
+
 def test_a_run_ends_when_its_scheduler_dies(command, workdir, cluster):
     cluster.add_worker(TRAP="hang 0")
     with started(*COMMAND, *command, "--scheduler", cluster.address) as run:

@@ -20,7 +20,7 @@ from recbench.models.factorization import funk_schedule, svdpp
 from recbench.models.factorization.biased_mf import Tiles
 from recbench.models.factorization.ridge import solve_ridge
 from recbench.models.factorization.uv_decomposition import Descent
-from recbench.models.neighbors import neighborhoods
+from recbench.models.neighbors import aggregation, neighborhoods
 from recbench.models.neighbors.similarities import MEASURES
 
 seeds = st.integers(0, 2**32 - 1)
@@ -265,6 +265,21 @@ def test_votes_with_more_neighbors_than_one_word_of_marks(monkeypatch):
     model = recbench.UserKNN(k=25).fit(ratings)
     twin = twins.knn(to_matrix(ratings), similarity_matrix(model), 25, "raters", "deviation", 4)
     assert_allclose(all_scores(model), twin, atol=1e-8)
+
+
+@pytest.mark.parametrize("abreast", [False, True])
+@pytest.mark.parametrize("kind", ["deviation", "mean", "votes"])
+def test_votes_on_whole_catalogs(abreast, kind, monkeypatch):
+    monkeypatch.setattr(aggregation.NeighborAggregation, "_is_quicker_abreast", lambda *_: abreast)
+    whole = made_up(users=150, items=12)
+    ratings = whole.select((whole.users > 0) & (whole.items < 11))
+    model, sizes = recbench.UserKNN(k=70, aggregation=kind).fit(ratings), [1, 8, 70]
+    found = model.make_scorer(sizes).catalog(np.arange(150, dtype=np.int32))(
+        slice(None), slice(None)
+    )
+    for k, scores in zip(sizes, found, strict=True):
+        twin = twins.knn(to_matrix(ratings), similarity_matrix(model), k, "raters", kind, 4)
+        assert_allclose(scores, twin, atol=1e-8)
 
 
 @pytest.mark.parametrize("tile", [(7, 300), (60, 9)])

@@ -88,9 +88,8 @@ class Design:
 
 def count_terms(counts: Offsets, train: Ratings) -> Floats:
     """The logarithm of each count and its square, within the range of the training users'."""
-    known = np.log(train.user_counts[train.user_counts > 0])
-    logs = np.log(counts.clip(min=1)).clip(known.min(), known.max()) - known.mean()
-    logs /= known.std() + 0.1
+    fewest, most, mean, spread = train.activity
+    logs = (np.log(counts.clip(fewest, most)) - mean) / (spread + 0.1)
     return np.column_stack([logs, logs**2])
 
 
@@ -98,7 +97,7 @@ def implicit_sets(history: Ratings, train: Ratings) -> SparseMatrix:
     """A row of length 1 for each user, or less for one with fewer items than any in training."""
     weights = (train.item_counts.clip(min=1) ** -RARITY).astype(np.float32)
     sets = SparseMatrix(history.starts, history.items, weights[history.items], history.n_items)
-    fewest = train.user_counts[train.user_counts > 0].min()
+    fewest, *_ = train.activity
     fullness = (history.user_counts / fewest).clip(max=1)
     return sets.scale_rows(np.sqrt(ratio(fullness, sets.row_sums(2), 0)))
 
