@@ -4,6 +4,7 @@ The arithmetic limit is BLAS's rate on large float32 matrices. The memory limit 
 plain copy that touches as much memory as the kernel's working set, counting bytes read and written.
 """
 
+import math
 import time
 from collections import Counter
 from collections.abc import Callable
@@ -19,6 +20,7 @@ import recbench
 from benchmarks.measuring import figure, held_out, pairs, publish, seconds
 from recbench.core.threads import serial_blas
 from recbench.kernels import loops
+from recbench.models.neighbors.aggregation import ABREAST
 
 
 def inside(kernel: str, work: Callable[[], object]) -> float:
@@ -93,6 +95,9 @@ def main() -> None:
     add("Co-rating sums", "co-rating", inside("co_rating_sums", knn), co_ratings, 76, 32 * users)
     looked_up = train.item_counts[test.items].sum()
     add("Votes on pairs", "rater", inside("vote_on_pairs", knn), looked_up, 12, 4 * n)
+    blocks = math.ceil(users / ABREAST)
+    spent = inside("vote_abreast", recbench.UserKNN().fit(train).recommend)
+    add("Votes on all, 32 users abreast", "rating", spent, blocks * n, 320, 320 * users)
     spent = sum(
         inside(name, model.recommend) for name in ("sum_scores", "damp_scores", "keep_best")
     )

@@ -2,6 +2,7 @@
 
 import inspect
 import json
+from contextlib import suppress
 from importlib.resources import files
 from pathlib import Path
 from typing import Literal, get_args, get_origin
@@ -10,8 +11,9 @@ import click
 from pydantic.fields import FieldInfo
 
 from recbench.cli import options
-from recbench.cli.output import show
+from recbench.cli.output import Console, show
 from recbench.contract.settings import Settings
+from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.table import Table, as_text
 from recbench.models import registry
@@ -30,7 +32,10 @@ def models(name: str | None) -> None:
         )
         return
     model = registry.model_class(name)
-    click.echo(f"{inspect.getdoc(model)}\n", err=True)
+    Console().say(f"{inspect.getdoc(model)}\n")
+    with suppress(InputError):  # a plugin's model may have no defaults to be built with
+        if space := model().search_space:
+            Console().say(f"`tune: auto` searches {json.dumps(dict(space))}.\n")
     rows = [
         {"setting": setting, "default": _default(field), "meaning": _meaning(field)}
         for setting, field in (_own_settings(name) | Settings.model_fields).items()

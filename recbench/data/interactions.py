@@ -161,7 +161,7 @@ class Interactions:
 
     @cached_property
     def activity(self) -> tuple[float, float, float, float]:
-        """The fewest and most interactions of a user with any; their logarithms' mean and spread."""
+        """Of the users' counts above 0: the least, the most, and their logs' mean and spread."""
         counts = self.user_counts[self.user_counts > 0]
         return counts.min(), counts.max(), np.log(counts).mean(), np.log(counts).std()
 

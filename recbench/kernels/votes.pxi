@@ -32,12 +32,42 @@ cdef inline void conclude(double[:, :, ::1] tally, index count, double base, bin
             tally[step, n, 0] = tally[step, n, 1] = 0
 
 
+cdef inline int32_t cut_after(const int32_t* ranks, index count, index wanted,
+                              int32_t length) noexcept nogil:
+    """A rank below which the nearest `wanted` of these lie, and not many more."""
+    cdef int32_t low = 0, high = length, middle, found
+    cdef index n
+    while count > 2 * wanted and high - low > 1:
+        middle, found = low + (high - low + 3) // 4 if low == 0 else (low + high) // 2, 0
+        for n in range(count):
+            found += ranks[n] < middle
+        if wanted <= found <= wanted + wanted // 2:
+            return middle
+        low, high = (middle, high) if found < wanted else (low, middle)
+    return high
+
+
+cdef inline void mark_ranks(const int32_t* ranks, index count, int32_t cut, uint64_t* marks,
+                            int32_t* rating_at) noexcept nogil:
+    """Set the bit of each rank below the cut, and note whose it is."""
+    cdef index stretch, start, n
+    cdef uint32_t near
+    for stretch in range((count + 31) // 32):
+        start, near = 32 * stretch, 0
+        for n in range(min(<index>32, count - start)):
+            near |= <uint32_t>(ranks[start + n] < cut) << <uint32_t>n
+        while near:
+            n, near = start + lowest_bit(near), near & (near - 1)
+            rating_at[ranks[n]] = n
+            marks[ranks[n] >> 6] |= <uint64_t>1 << (ranks[n] & 63)
+
+
 def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index n_raters,
                   const int64_t[::1] pair_ends, const int32_t[::1] items,
                   double[:, ::1] predictions):
     """Predict a few items per row, by looking up each item's raters in the row's list.
 
-    Marking their ranks in a bit set sorts them for free.
+    Marking the nearest ones' ranks in a bit set sorts them for free.
     """
     cdef const int64_t[::1] begins = nearest.begins, ends = nearest.ends
     cdef const int64_t[::1] rater_starts = values_by_item.starts
@@ -46,29 +76,28 @@ def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index 
     cdef const int32_t[::1] step_of = rule.step_of
     cdef bint fixed = rule.fixed, average = rule.average
     cdef double[:, :, ::1] tally = np.zeros((predictions.shape[0], np.diff(pair_ends).max(), 2))
-    cdef int32_t[:, ::1] scratch = np.zeros((3, n_raters + 1), dtype=np.int32)
-    cdef int32_t[::1] rank_of = scratch[0], listed = scratch[1], rating_at = scratch[2]
+    cdef int32_t[:, ::1] scratch = np.full((3, n_raters + 1), n_raters, dtype=np.int32)
+    cdef int32_t[::1] rank_of = scratch[0], ranks = scratch[1], rating_at = scratch[2]
     cdef uint64_t[::1] marks = np.zeros(n_raters // 64 + 1, dtype=np.uint64)
     cdef index row, pair, first, n, count, rank, word, position, step
+    cdef int32_t cut
     cdef uint64_t bits
     cdef double weight
     with nogil:
         for row in range(ends.shape[0]):
             for n in range(begins[row], ends[row]):
-                rank_of[neighbors[n]] = n - begins[row] + 1
+                rank_of[neighbors[n]] = n - begins[row]
             for pair in range(pair_ends[row + 1] - pair_ends[row]):
                 prefetch_row(rater_starts, raters, values,
                              items[min(pair_ends[row] + pair + 1, items.shape[0] - 1)])
-                first, count = rater_starts[items[pair_ends[row] + pair]], 0
-                for n in range(first, rater_starts[items[pair_ends[row] + pair] + 1]):
-                    listed[count] = n - first
-                    count += rank_of[raters[n]] > 0
+                first = rater_starts[items[pair_ends[row] + pair]]
+                count = rater_starts[items[pair_ends[row] + pair] + 1] - first
                 for n in range(count):
-                    rank = rank_of[raters[first + listed[n]]] - 1
-                    rating_at[rank] = listed[n]
-                    marks[rank >> 6] |= <uint64_t>1 << (rank & 63)
+                    ranks[n] = rank_of[raters[first + n]]
+                cut = cut_after(&ranks[0], count, step_of.shape[0], ends[row] - begins[row])
+                mark_ranks(&ranks[0], count, cut, &marks[0], &rating_at[0])
                 position = 0
-                for word in range((ends[row] - begins[row] + 63) >> 6):
+                for word in range((cut + 63) >> 6):
                     bits, marks[word] = marks[word], 0
                     while bits and position < step_of.shape[0]:
                         rank = 64 * word + lowest_bit(bits)
@@ -80,7 +109,7 @@ def vote_on_pairs(nearest, const double[::1] bases, rule, values_by_item, index 
             conclude(tally, pair_ends[row + 1] - pair_ends[row], bases[row], average,
                      &predictions[0, pair_ends[row]], predictions.shape[1])
             for n in range(begins[row], ends[row]):
-                rank_of[neighbors[n]] = 0
+                rank_of[neighbors[n]] = n_raters
 
 
 def vote_on_all(nearest, const double[::1] bases, rule, values_by_user,
