@@ -183,7 +183,7 @@ def _listed_in(path: str | None, model: Served, encoding: str | None) -> Texts |
         return None
     from recbench.data.loading import load_item_ids
 
-    ids = load_item_ids(path, encoding=encoding)
+    ids = load_item_ids(path, model.train.item_ids, encoding)
     if len(unknown := np.unique(ids[model.train.item_ids.find(ids) == UNKNOWN])):
         count = counted(len(unknown), "item")
         listener.get().say(f"{path}: the model does not know {count}: {listed(list(unknown))}.")

@@ -1,10 +1,12 @@
 """One entry under `models`: a model, with settings that are fixed, swept or tuned."""
 
+import inspect
 import json
 import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 from decimal import Decimal
+from functools import cached_property
 from itertools import product
 from typing import Any, get_origin
 
@@ -87,6 +89,11 @@ class Entry:
         sweep = {k: values for k, v in given.items() if (values := _swept(model, k, v))}
         first = given | {name: values[0] for name, values in sweep.items()}
         space = _tuned(_own_space(first) if to_tune == "auto" else to_tune, given)
+        for name in space:
+            if "." in name and (outer := name.partition(".")[0]) in sweep | space:
+                raise SettingError(
+                    ("tune", name), f"{outer} has several values. Give each a label."
+                )
         grid = _corners(space)
         require_few(math.prod(map(len, (sweep | grid if is_grid(space) else sweep).values())))
         try:
@@ -133,7 +140,11 @@ def _own_tuning(given: dict[str, Any]) -> dict[str, Any]:
 
 def _own_space(given: Mapping[str, Any]) -> dict[str, Any]:
     """The model's search space, without the settings that the user has given."""
-    if (space := registry.build(given).search_space) is None:
+    # Only a space that depends on the settings needs a model, which a required one would prevent.
+    space: Any = inspect.getattr_static(registry.described_class(given), "search_space")
+    if isinstance(space, property | cached_property):
+        space = registry.build(given).search_space
+    if space is None:
         raise SettingError(
             ("tune",),
             f"{given['model']} has no `search_space` for auto. Give it one, or say what to try, "
@@ -148,6 +159,11 @@ def _is_given(name: str, given: Mapping[str, Any]) -> bool:
     except LookupError:
         return False
     return True
+
+
+def _is_setting(name: str, description: Mapping[str, Any]) -> bool:
+    """Unlike `weights.0`, which is a part of one."""
+    return _is_given(name, description) and not name.rpartition(".")[2].isdecimal()
 
 
 def _swept(model: type[Served], name: str, value: Any) -> list[Any] | None:
@@ -191,7 +207,7 @@ def _with_first(given: dict[str, Any], grid: Grid) -> dict[str, Any]:
     plain = {name: values[0] for name, values in grid.items() if "." not in name}
     settings = registry.build(given | plain).description
     for name in grid.keys() - plain:
-        if not _is_given(name, settings):
+        if not _is_setting(name, settings):
             raise SettingError((name,), "no nested model has this setting.")
     return with_values(settings, {name: values[0] for name, values in grid.items()})
 
@@ -213,5 +229,5 @@ def _checked(first: dict[str, Any], grid: Grid) -> Grid:
 
 def _check_defaults(settings: Mapping[str, Any], space: Space) -> None:
     for name in (name for name, choices in space.items() if isinstance(choices, Around)):
-        if not _is_given(name, settings):
+        if not _is_setting(name, settings):
             raise SettingError((name,), f"unknown key. {suggestion(name, settings)}")

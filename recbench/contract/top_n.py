@@ -59,7 +59,8 @@ def best_unseen(
     by_rank = np.full(len(ranks) + 1, NO_ITEM, dtype=np.int32)
     by_rank[ranks] = np.arange(len(ranks))
     # Taking items out of a product is a pass over all of it, which a few users do not repay.
-    if not (sides := (allowed is None or len(users) > FEW_USERS) and scorer.as_product(users)):
+    sides = scorer.as_product(users) if allowed is None or len(users) > FEW_USERS else None
+    if sides is None:
         _offer_tiles(best, scorer, seen, users, ranks, allowed)
     elif allowed is None:
         _offer_product(best, *sides, seen, users, ranks, by_rank[:-1])

@@ -19,7 +19,8 @@ def with_values(settings: Mapping[str, Any], values: Mapping[str, Any]) -> dict[
         *path, last = name.split(".")
         for part in path:
             key = _key(owner, part)
-            owner[key] = owner = copy.copy(owner[key])
+            owner[key] = copy.copy(owner[key])
+            owner = owner[key]
         owner[_key(owner, last)] = value
     return changed
 

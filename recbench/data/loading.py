@@ -69,17 +69,19 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
 
     Where ratings are expected, a file that has none holds likes.
     """
-    try:
-        return _newcomers(path, known, options)
-    except NoRatingsError:
-        return _newcomers(path, known, options | {"feedback": "implicit"})
+    with Source.at(path).rereadable() as file:
+        try:
+            return _newcomers(file, known, options)
+        except NoRatingsError:
+            return _newcomers(file, known, options | {"feedback": "implicit"})
 
 
-def load_item_ids(path: str | Path, **options: Any) -> Texts:
-    """The ids in a file's first column."""
+def load_item_ids(path: str | Path, known: Ids, encoding: str | None = None) -> Texts:
+    """The ids in a file's first column, whether `known` or not."""
     from recbench.data.reading.id_lists import read_item_ids
 
-    return read_item_ids(Source.at(path), DatasetSpec.of(Path(path), **options))
+    spec = DatasetSpec.of(Path(path), encoding=encoding)
+    return read_item_ids(Source.at(path), spec.encoding, known)
 
 
 def load_pairs(
@@ -92,6 +94,8 @@ def load_pairs(
 
 
 def _newcomers(path: str | Path, known: Interactions, options: dict[str, Any]) -> Interactions:
+    from recbench.data.reading.id_lists import names_items_alone
+
     keys = {
         "path": Path(path),
         "feedback": "explicit" if known.origin.ratings_dropped else known.feedback,
@@ -101,6 +105,8 @@ def _newcomers(path: str | Path, known: Interactions, options: dict[str, Any]) -
     spec = DatasetSpec.of(
         {key: value for key, value in keys.items() if value is not None}, **options
     )
+    if not spec.separator and names_items_alone(Source.at(path), spec.encoding):
+        spec = spec.model_copy(update={"separator": "\t"})
     with _read(Source.at(path), spec, needed=("item", "rating")) as entries:
         new = _more_of_a_kind(entries, spec)
         if not entries.names_users:

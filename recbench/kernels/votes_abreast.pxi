@@ -9,6 +9,8 @@ cdef enum:
     ABREAST = 32
     UNRANKED = 65535
 
+ROWS_ABREAST = ABREAST
+
 
 cdef inline void find_cuts(const uint16_t* ranks, index count, uint16_t k, index longest,
                            uint16_t* cuts) noexcept nogil:

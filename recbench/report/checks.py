@@ -1,5 +1,7 @@
 """Conditions on one run's results, for CI. Unlike stored values, they hold as the data grows."""
 
+from math import isfinite
+
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
 from recbench.core.table import Row
@@ -26,19 +28,25 @@ class Checks:
         self._measure = measures[metric] if metric else asked[0]
 
     def reaches(self, target: float) -> Row:
+        if not isfinite(target):
+            raise InputError(f"--reaches: should be a number, not {target}.")
         passed = self._own.loss(self._measure) <= self._measure.metric.loss(target)
         return self._row("reach", target, passed)
 
     def beats(self, name: str) -> Row:
         """By a paired test, so that a lead that may be chance is not enough."""
         rival, contest = self._contest(name)
-        passed = contest.clearly_beats(self._own, rival)
+        passed = contest.clearly_beats(self._own, rival, corrected=False)
         return self._row(f"beat {name}", rival.estimate(self._measure).value, passed)
 
     def matches(self, name: str) -> Row:
         """Only a loss that the paired test finds real fails."""
         rival, contest = self._contest(name)
-        passed = not (self._own.failed or rival.failed or contest.clearly_beats(rival, self._own))
+        passed = not (
+            self._own.failed
+            or rival.failed
+            or contest.clearly_beats(rival, self._own, corrected=False)
+        )
         return self._row(f"match {name}", rival.estimate(self._measure).value, passed)
 
     def _contest(self, name: str) -> tuple[Summary, Contest]:

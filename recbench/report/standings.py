@@ -61,9 +61,11 @@ class Contest:
                 marks[summary] = Standing.UNTESTED
         return marks
 
-    def clearly_beats(self, one: Summary, other: Summary) -> bool:
-        test = self._test(one, other)
-        return test is not None and self._lead(one, other) > 0 and _is_significant(test)
+    def clearly_beats(self, one: Summary, other: Summary, *, corrected: bool = True) -> bool:
+        """A pair that was chosen in advance needs no correction for the others."""
+        if (test := self._test(one, other)) is None or self._lead(one, other) <= 0:
+            return False
+        return _is_significant(test) if corrected else bool(test["p_value"] < SIGNIFICANCE)
 
     def _test(self, one: Summary, other: Summary) -> Row | None:
         return self._tests.get(frozenset((one.name, other.name)))

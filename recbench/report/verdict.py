@@ -38,7 +38,8 @@ def verdict_on(results: Results) -> Verdict:
     if not choices or (command := results.manifest.train_command) is None:
         return Verdict(choices)
     *others, last = choices
-    step = f"Next, train {last.label} on all the data"
+    has_test_file = results.manifest.config.split["kind"] == "file"
+    step = f"Next, train {last.label} on {'the training set' if has_test_file else 'all the data'}"
     if others and others[0].label != last.label:
         step += f" (for ratings, add --label {shlex.quote(others[0].label)})"
     return Verdict(choices, f"{step}:", f"{command} --out model.npz")
@@ -47,22 +48,32 @@ def verdict_on(results: Results) -> Verdict:
 def _choice(results: Results, goal: str, measure: Measure) -> Choice | None:
     """None if there is no contest, or if the best is a sweep's, picked by its test score."""
     rivals = [summary for summary in summaries_of(results) if summary.loss(measure) < inf]
-    if len(rivals) < 2 or (best := ranked(results, rivals, measure)[0]).swept:
+    if len(rivals) < 2 or (top := (order := ranked(results, rivals, measure))[0]).swept:
         return None
     contest, models = Contest(results, rivals, measure), results.manifest.config.models
     simple = (s for s in rivals if models[s.label]["model"] == MODELS_TO_BEAT[goal] and not s.swept)
     to_beat = min(simple, key=lambda summary: summary.loss(measure), default=None)
-    if to_beat and not contest.clearly_beats(best, to_beat):
-        return _nothing_better(goal, measure, best, to_beat)
+    proven = [s for s in order if to_beat is None or contest.clearly_beats(s, to_beat)]
+    if to_beat and not proven:
+        return _nothing_better(goal, measure, top, to_beat)
+    if (best := proven[0]).swept:
+        return None
     marks = contest.standings(abridged=False)
     close = [s.name for s in rivals if s is not best and marks.get(s) is not Standing.PLAIN]
     reasons = [f"Its {_title(measure)} is {_value(best, measure)}{_gain(measure, best, to_beat)}."]
-    if close and marks:
+    if best is not top:
+        reasons.append(f"{top.name} has {_value(top, measure)}, but too unsteadily to count on.")
+    elif close and marks:
         others = " and ".join(close) if len(close) < 4 else f"{len(close)} others"
         reasons.append(f"Its lead over {others} may be chance.")
     if goal == "lists":
         reasons += _variety(results, best, measure)
-    return Choice(goal, best.label, f"For {goal}, {best.label} is best.", " ".join(reasons))
+    return Choice(
+        goal,
+        best.label,
+        f"For {goal}, {best.label} is {'best' if best is top else 'the safe choice'}.",
+        " ".join(reasons),
+    )
 
 
 def _nothing_better(goal: str, measure: Measure, best: Summary, simple: Summary) -> Choice:

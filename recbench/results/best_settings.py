@@ -75,11 +75,18 @@ def final_settings(manifest: Manifest, label: str, given: dict[str, Any]) -> dic
     if isinstance(settings.get("tuning"), dict):
         del settings["tuning"]
     if not settings.pop("tune", None):
-        return settings | given
+        return _with_given(settings, given)
     for best in manifest.best_settings:
         if best.label == label and _spelling(best.swept, swept) == _spelling(settings, swept):
-            return with_values(settings, best.tuned) | given
+            return _with_given(with_values(settings, best.tuned), given)
     raise InputError(f"that run has no validation scores for {label} with these settings.")
+
+
+def _with_given(settings: dict[str, Any], given: dict[str, Any]) -> dict[str, Any]:
+    try:
+        return with_values(settings, given)
+    except LookupError as error:
+        raise InputError(f"--set: that model has no nested {error}.") from None
 
 
 def _spelling(values: Mapping[str, Any], names: Iterable[str]) -> Spelling:

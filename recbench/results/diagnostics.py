@@ -98,7 +98,8 @@ def _popularity(config: Config, summary: list[Row], feedback: str) -> Iterator[s
         for row in summary
         if row["metric"] in judged[:1] and row["top_n"] == config.top_n[0] and row["value"] >= 0
     ]
-    if len(rivals) > 1 and max(rivals, key=lambda row: row["value"])["model"] == "popularity":
+    values = [(row["value"], row["model"] != "popularity") for row in rivals]
+    if len(rivals) > 1 and not max(values)[1]:
         if feedback == "implicit":
             yield f"Listing the most popular items beats every model on {judged[0]}."
             return

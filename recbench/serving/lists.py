@@ -86,7 +86,8 @@ def _table(
         values["prediction"] = clipped(model, scores)
     kept: Mask | slice = slice(None)
     if min_score is not None:
-        shown[shown.nonzero()] = kept = values.get("prediction", values["score"]) >= min_score
+        kept = values.get("prediction", values["score"]) >= min_score
+        shown[shown.nonzero()] = kept
     return Table(
         user=names[rows[kept]],
         rank=shown.cumsum(axis=1)[shown],
@@ -104,7 +105,13 @@ def _best(model: Recommender, users: Indices, n: int, among: Candidates) -> TopN
     if may_fill and predicts_ratings(model) and (empty := best.items[0, :, 0] == NO_ITEM).any():
         usual = top_lists(model, users[empty], n, fallback="baseline", damping=damping, among=among)
         best.replace(empty, usual)
-    if may_fill and among.min_score is None and (blank := best.items[0, :, 0] == NO_ITEM).any():
-        usual = most_liked(model, among.hidden(history), users[blank], n, among.allowed)
-        best.replace(blank, usual)
+    if may_fill and among.min_score is None:
+        # A list model gives every item 0 if it knows of nothing that the user likes.
+        is_gap = best.items[0] == NO_ITEM
+        is_flat = (is_gap | (best.scores[0] == 0)).all(axis=1) & (not predicts_ratings(model))
+        if (blank := is_flat | is_gap[:, 0]).any():
+            best.replace(
+                blank, most_liked(model, among.hidden(history), users[blank], n, among.allowed)
+            )
+            best.scores[0, is_flat] = 0
     return best

@@ -8,8 +8,8 @@ from numpy.typing import ArrayLike
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.recommender import By, Nearness, Recommender, Side, own_nearness
-from recbench.contract.top_n import NO_ITEM, TopN, best_unseen
-from recbench.core.arrays import Indices, Mask
+from recbench.contract.top_n import NO_ITEM, TopN, best_unseen, pattern
+from recbench.core.arrays import Indices, Mask, offsets
 from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
 from recbench.core.table import Table
@@ -43,9 +43,8 @@ def nearest(
         best = nearest_among(nearness, sources, n, well_known)
         if (short := best.items[0, :, -1] == NO_ITEM).any():
             best.replace(short, nearest_among(nearness, sources[short], n, known))
-        if side == "item" and (alone := best.items[0, :, 0] == NO_ITEM).any():
-            best.replace(alone, most_liked(model, _selves(len(ids)), sources[alone], n, known))
-            best.scores[0, alone] = 0 if nearness.measure == "similarity" else np.nan
+        if side == "item":
+            _complete(best, model, nearness, sources, known)
         shown = best.items[0] != NO_ITEM
         others, sign = best.items[0][shown], -1 if nearness.measure == "distance" else 1
         columns = {
@@ -64,6 +63,23 @@ def nearest_among(nearness: Nearness, sources: Indices, n: int, among: Mask) -> 
         best = best_unseen(nearness.scorer, 1, _selves(len(among)), sources, n, ranks, among)
     best.items[best.scores <= nearness.floor] = NO_ITEM
     return best
+
+
+def _complete(
+    best: TopN, model: Recommender, nearness: Nearness, sources: Indices, among: Mask
+) -> None:
+    """Fill lists with the most liked items: empty ones, or all if the rest is known to score 0."""
+    items, scores, length = best.items[0], best.scores[0], best.items.shape[2]
+    rows = np.flatnonzero(items[:, -1 if nearness.floor == 0 else 0] == NO_ITEM)
+    if not len(rows):
+        return
+    taken = np.column_stack([sources[rows], items[rows]])
+    counts = np.count_nonzero(taken != NO_ITEM, axis=1)
+    hidden = pattern(offsets(counts), taken[taken != NO_ITEM], len(among))
+    liked = most_liked(model, hidden, np.arange(len(rows), dtype=np.int32), length, among).items[0]
+    row, place = np.nonzero(items[rows] == NO_ITEM)
+    items[rows[row], place] = liked[row, place - (counts[row] - 1)]
+    scores[rows[row], place] = 0 if nearness.measure == "similarity" else np.nan
 
 
 def _selves(count: int) -> SparseMatrix:

@@ -1,14 +1,16 @@
 """The serving commands' filters, visitors and files."""
 
 import json
+import subprocess
 from pathlib import Path
 
 import duckdb
 import pytest
 from pytest import approx
-from support import cli, csv_rows, made_up
+from support import COMMAND, cli, csv_rows, made_up
 
 import recbench
+from recbench.data.ids import Ids
 from recbench.data.loading import load_item_ids, load_newcomers
 
 
@@ -33,25 +35,38 @@ def test_filters(model):
         assert "stock.csv: the model does not know 1 item: '999'" in done.stderr
 
 
+KNOWN = ["7", "08", "0", "Big", "Big Fish, The", "#9", "book", 'a 12" pan']
+
+
 @pytest.mark.parametrize(
-    "text",
+    ("name", "text", "ids"),
     [
-        "7\n08\n",
-        "item\r\n7\r\n\r\n08",
-        "Stock on Monday\n\nItem ID,n\n7,1\n08,2\n",
-        "7\t1\n08\t2\n",
-        '[{"id": "7"}, {"id": "08"}]',
+        ("a.txt", "7\n08\t\n", ["7", "08"]),
+        ("a.csv", "\ufeffitem\r\n7\r\n\r\n08", ["7", "08"]),
+        ("a.csv", "Monday\n\nItem ID,n\n7,1\n08,2\n", ["Monday", "7", "08"]),
+        ("a.csv", ",item\n0,7\n1,08\n", ["7", "08"]),
+        ("a.csv", '"Big Fish, The";1\n7;2\n', ["Big Fish, The", "7"]),
+        (
+            "a.txt",
+            '#9\nBig Fish, The\nbook\na 12" pan\n',
+            ["#9", "Big Fish, The", "book", 'a 12" pan'],
+        ),
+        ("a.json", '[{"id": "7"}, {"id": "08"}]', ["7", "08"]),
+        ("a.json", '[7, "08"]', ["7", "08"]),
+        ("a.json", "[]", []),
+        ("a.csv", "", []),
+        ("a.csv", "item\n", []),
     ],
 )
-def test_lists_of_items_as_people_save_them(text, tmp_path):
-    (path := tmp_path / "items.txt").write_text(text)
-    assert list(load_item_ids(path)) == ["7", "08"]
+def test_lists_of_items_as_people_save_them(name, text, ids, tmp_path):
+    (path := tmp_path / name).write_text(text, "utf-8")
+    assert list(load_item_ids(path, Ids(KNOWN))) == ids
 
 
-@pytest.mark.parametrize("text", ["", "\n", "item\n"])
-def test_there_may_be_nothing_to_exclude(text, tmp_path):
-    (path := tmp_path / "items.txt").write_text(text)
-    assert len(load_item_ids(path)) == 0
+def test_liked_ids_may_have_spaces(tmp_path):
+    (path := tmp_path / "likes.csv").write_text("item\nBig Fish\nToy Story\n")
+    known = recbench.Interactions.from_arrays([1, 1, 1], ["Big Fish", "Story", "Toy Story"])
+    assert list(load_newcomers(path, known).items) == [0, 2]
 
 
 @pytest.mark.parametrize(
@@ -59,6 +74,8 @@ def test_there_may_be_nothing_to_exclude(text, tmp_path):
     [
         "3\n8\n",
         "item\n3\n8\n",
+        "item,title\n3,Up\n8,Heat\n",
+        "user,item,plays\nana,3,40\nana,8,2\n",
         "user,item\nana,3\nana,8\n",
         "user,item,date\nana,3,2024-01-31\nana,8,2024-02-20\n",
     ],
@@ -111,3 +128,11 @@ def test_train_without_users_and_with_a_title_column(workdir):
         approx(expected.score[0]),
     )
     assert "without its users" in cli("recommend", "m.npz", "--all", status=2).stderr
+
+
+@pytest.mark.skipif(not Path("/dev/stdin").exists(), reason="needs /dev/stdin")
+def test_likes_may_come_through_a_pipe(model):
+    words = [*COMMAND, "recommend", "m.npz", "--ratings", "/dev/stdin", "-n", "1"]
+    done = subprocess.run(words, input="item\n3\n", capture_output=True, text=True, check=True)
+    expected = model.fold_in(recbench.Interactions.from_arrays(["new"], [3])).recommend(n=1)
+    assert [row["item"] for row in csv_rows(done.stdout)] == list(expected.item)

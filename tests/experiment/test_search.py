@@ -162,7 +162,8 @@ def test_auto_leaves_given_settings_alone_in_nested_models_too():
     [best] = results.manifest.best_settings
     names = "members.0.regularization members.1.unseen_weight members.1.regularization"
     assert list(best.tuned) == names.split()
-    final = final_settings(results.manifest, "M", {})
+    final = final_settings(results.manifest, "M", {"members.1.epochs": 2})
+    assert final["members"][1]["epochs"] == 2
     assert final["members"][0]["regularization"] == best.tuned["members.0.regularization"]
     assert (final["members"][1]["factors"], final["weights"]) == (4, [1, 3])
 
@@ -193,3 +194,21 @@ def test_auto_needs_a_space(bowl):
     bowl.search_space = None
     with pytest.raises(recbench.InputError, match="no `search_space`"):
         run({"model": "bowl", "tune": "auto"})
+
+
+def test_a_space_may_cover_a_required_setting(bowl):
+    class Demanding(bowl):
+        name = "demanding"
+
+        class Settings(bowl.Settings):
+            x: float
+
+    assert run({"model": "demanding", "tune": "auto"}, 2).tuning[0]["x"] == 0.5
+
+
+def test_mistakes_with_nested_settings():
+    tune = {"base.factors": {"low": 2, "high": 5}}
+    with pytest.raises(recbench.InputError, match="base has several values"):
+        run({"model": "factor-knn", "base": ["als", "biased-mf"], "tune": tune})
+    with pytest.raises(recbench.InputError, match="no nested model"):
+        run({"model": "ensemble", "weights": [1, 1], "tune": {"weights.0": [1, 2]}})

@@ -48,7 +48,8 @@ def test_who_likes_nothing_gets_the_popular_items(model):
     listed = model.fit(RATINGS).fold_in(from_rows("new,3,1")).recommend(n=100).item.astype(int)
     assert sorted(listed) == [item for item in range(40) if item != 3]
     if model.name != "bpr":  # which has its biases to go by
-        assert list(listed) == sorted(listed, key=lambda item: (-RATINGS.item_counts[item], item))
+        likes, counts = np.bincount(RATINGS.items, RATINGS.values >= 4), RATINGS.item_counts
+        assert list(listed) == sorted(listed, key=lambda item: (-likes[item], -counts[item], item))
 
 
 @pytest.mark.parametrize("name", ["rp3beta", "list-knn", "slim"])

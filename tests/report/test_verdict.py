@@ -61,7 +61,14 @@ def test_the_printed_command_trains_the_winner_and_the_report_names_nobody(workd
     (workdir / "films.csv").write_text(
         "id,title\n" + "".join(f"{n},<b>Film {n}\n" for n in range(60))
     )
-    dataset = {"path": "my data.csv", "item_file": "films.csv", "scale": [1, 5]}
+    ages = "".join(f"person{n},{n or 'person1@example.org'}\n" for n in range(200))
+    (workdir / "people.csv").write_text(f"user,age\n{ages}")
+    dataset = {
+        "path": "my data.csv",
+        "user_file": "people.csv",
+        "item_file": "films.csv",
+        "scale": [1, 5],
+    }
     models = {label: MODELS[label] for label in ("Popular", "Means", "EASE")}
     config = write_config(workdir, dataset=dataset, split="kfold", models=models, metrics=METRICS)
     program, *words = shlex.split(cli("run", config).stderr.splitlines()[-1])
@@ -136,3 +143,17 @@ def test_the_check_command(workdir):
 def test_checks_refuse_what_the_run_cannot_tell(name):
     with pytest.raises(recbench.InputError, match=r"no model|no paired test"):
         Checks(run(made_up()), "Means", "rmse").beats(name)
+
+
+def test_other_models_in_the_run_change_no_check_and_hide_no_proven_winner():
+    results = run(
+        two_camps(), {"Popular": "popularity", "A": "ease", "B": "list-knn"}, metrics=METRICS[1]
+    )
+    [top] = verdict_on(results).choices
+    for test in results.comparisons:
+        if top.label in (test["first"], test["second"]):
+            test["p_holm"] = 0.7
+    assert verdict_on(results).choices[0].label == ({"A", "B"} - {top.label}).pop()
+    assert not Checks(results, "Popular", None).matches(top.label)["passed"]
+    with pytest.raises(recbench.InputError, match="should be a number"):
+        Checks(results, "A", None).reaches(float("nan"))

@@ -53,8 +53,8 @@ def test_similar_items_of_the_whole_catalog(name):
     every = scores_by(model.similar_items(n=4), "of", "similarity")
     assert list(every) == list(model.ids("item"))
     for item in ("0", "17"):
-        values = np.delete(model.closeness("item", int(item))[1], int(item))
-        assert set(every[item].values()) <= set(np.unique(values)) or name.endswith("knn")
+        values = np.nan_to_num(model.closeness("item", int(item))[1])
+        assert_allclose(list(every[item].values()), values[list(map(int, every[item]))], 1e-5)
         assert_allclose(model.similar_items(item, 4).similarity, list(every[item].values()), 1e-5)
     assert set(model.similar_items(items=STOCK, exclude=BANNED).item) <= {*STOCK} - {*BANNED}
 
@@ -178,3 +178,16 @@ def test_embeddings_multiply_to_the_scores(name):
         assert (len(users), len(items)) == (len(model.ids("user")), len(model.ids("item")))
         assert_allclose(users @ items.T, all_scores(model), atol=1e-4)
     assert list(model.ids("user")) == ["ana", "bo"]
+
+
+def test_short_lists_of_similar_items_are_completed():
+    found = scores_by(fitted("list-knn", k=3).similar_items(items=STOCK), "of", "similarity")
+    assert all(len(others) == 10 and item not in others for item, others in found.items())
+    assert any(0 < np.count_nonzero(list(others.values())) < 10 for others in found.values())
+
+
+@pytest.mark.parametrize("name", ["ease", "ials", "rp3beta"])
+def test_someone_of_whom_no_like_is_known_gets_the_most_liked(name):
+    model = fitted(name)
+    found = model.fold_in(from_rows("ana,1,5 bo,unknown,5")).recommend("bo")
+    assert list(found.item) == list(model.recommend(anonymous=True).item)

@@ -70,8 +70,11 @@ def _features(name: str, column: Coded, rated: int, place: Place, notes: list[st
         are_amounts = share(_AMOUNT) > 0.9 and len(np.unique(column.codes[:rated])) > 12
         return {} if are_amounts else _categories(name, column, rated, notes)
     if words.any():
-        count, example = counted(int(words.sum()), "cell"), column.text(int(words.argmax()))
-        notes.append(f"Took {count} of '{name}' as empty, such as {example!r:.40}: not a number.")
+        # By its place, since a report has this note, and the cell may be a person's.
+        count, first = counted(int(words.sum()), "cell"), place(int(words.argmax()))
+        notes.append(
+            f"Took {count} of '{name}' as empty, as in {first.rpartition(', ')[2]}: not a number."
+        )
     return {name: _standardized(numbers(column, place), rated)}
 
 

@@ -109,6 +109,8 @@ def find_roles(rows: list[list[str]], chosen: Chosen, where: str, needed: Sequen
     if not lacking:
         return roles
     problem = f"found no {' or '.join(lacking)} column among {listed(next(filter(any, rows)), 12)}"
+    if lacking == ["rating"] and "user" not in needed and not unknown:
+        raise NoRatingsError(f"{where}: {problem}.")
     if len(free) < len(lacking):
         advice = (
             _NO_RATINGS if used[1:] else "Set `separator`, or remove quotes around whole lines."

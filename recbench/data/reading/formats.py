@@ -31,10 +31,6 @@ _PARTITION = (
 )
 
 
-class EmptyFileError(InputError):
-    pass
-
-
 @contextmanager
 def open_table(
     source: Source, encoding: str, sign: str | None, is_header: IsHeader
@@ -49,7 +45,7 @@ def open_table(
             else:
                 table = _text(source, encoding, sign, is_header, Path(folder, "rows"))
             if not any(map(any, table.head)):
-                raise EmptyFileError(f"{source} is empty, or its first {HEAD} rows are.")
+                raise InputError(f"{source} is empty, or its first {HEAD} rows are.")
             yield table
     except OSError as error:
         raise InputError(

@@ -1,26 +1,63 @@
-"""A file whose first column lists items, such as those in stock."""
+"""A file whose first column lists items, such as those in stock.
+
+A row that is missed would let a banned item through, so none is skipped as a title or a comment.
+"""
+
+import csv
+import json
+from contextlib import suppress
 
 import numpy as np
 
 from recbench.core.arrays import Texts
-from recbench.data.reading.columns import names_ids
-from recbench.data.reading.formats import EmptyFileError, open_table
+from recbench.core.errors import InputError
+from recbench.data.ids import UNKNOWN, Ids, id_text
+from recbench.data.reading.columns import candidates, names_ids
+from recbench.data.reading.formats import is_plain_text, open_table
 from recbench.data.reading.sources import Source
-from recbench.data.spec import DatasetSpec
+
+SEPARATORS = ("\0", "\t", ",", ";", "|", ":", " ")
+"""With the first, a line is one id."""
 
 
-def read_item_ids(source: Source, spec: DatasetSpec) -> Texts:
-    """A header with an unusual name stays among them, as an id that no model knows."""
+def read_item_ids(source: Source, encoding: str, known: Ids) -> Texts:
+    """One column gives no hint of a separator, so the one that finds most `known` ids wins."""
+    if is_plain_text(source):
+        lines = _text(source, encoding).splitlines()
+        readings = [_ids(_rows(lines, sign, source), known) for sign in SEPARATORS]
+        return max(readings, key=lambda ids: np.count_nonzero(known.find(ids) != UNKNOWN))
+    if source.suffix == ".json":
+        with suppress(ValueError):
+            entries = json.loads(_text(source, encoding))
+            if isinstance(entries, list) and all(isinstance(e, str | int) for e in entries):
+                return np.array(list(map(id_text, entries)), dtype=object)
+    with open_table(source, encoding, None, lambda row: names_ids("".join(row[:1]))) as table:
+        return _ids(table.rows(), known)
 
-    def is_header(row: list[str]) -> bool:
-        return names_ids("".join(row[:1]))
 
-    try:
-        with open_table(source, spec.encoding, spec.separator, is_header) as table:
-            headers = (n for n, row in enumerate(table.head[:5]) if is_header(row))
-            table.start = 1 if table.has_names else next(headers, -1) + 1
-            ids = table.coded("c0").texts()
-    except EmptyFileError:
-        return np.array([], dtype=object)
-    listed: Texts = ids[ids != ""]
+def names_items_alone(source: Source, encoding: str) -> bool:
+    """Whether the header is that of one column of items, whose ids may then have spaces."""
+    header = next(source.chunks(encoding), "").partition("\n")[0] if is_plain_text(source) else ""
+    return not set(header) & set("\t,;|:") and bool(candidates([header], "item"))
+
+
+def _text(source: Source, encoding: str) -> str:
+    return "".join(source.chunks(encoding)).removeprefix("\ufeff")
+
+
+def _rows(lines: list[str], sign: str, source: Source) -> list[list[str]]:
+    try:  # a line at a time, so that a stray quote swallows no others
+        return [next(csv.reader([line], delimiter=sign)) for line in lines]
+    except csv.Error as error:
+        raise InputError(f"{source} cannot be read: {error}.") from None
+
+
+def _ids(rows: list[list[str]], known: Ids) -> Texts:
+    """The first column, or the second after an index with no name, without its header."""
+    rows = [row for row in rows if any(map(str.strip, row))]
+    column = int(bool(rows) and not rows[0][0].strip())
+    ids = np.array(["".join(row[column : column + 1]).strip() for row in rows], dtype=object)
+    kept, top = ids != "", ids[:5]
+    kept[:5] &= (known.find(top) != UNKNOWN) | ~np.array(list(map(names_ids, top)), bool)
+    listed: Texts = ids[kept]
     return listed

@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from difflib import get_close_matches
 from importlib import import_module
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
@@ -60,6 +61,16 @@ class Source:
     @property
     def file(self) -> Path | zipfile.Path:
         return zipfile.Path(self.path, self.member) if self.member else self.path
+
+    @contextmanager
+    def rereadable(self) -> Iterator[Path]:
+        """The path, or that of a copy if it is a pipe."""
+        if self.path.is_file() or self.path.is_dir():
+            yield self.path
+            return
+        with TemporaryDirectory(prefix="recbench-") as folder:
+            (copy := Path(folder, self.path.name)).write_bytes(self.path.read_bytes())
+            yield copy
 
     def chunks(self, encoding: str) -> Iterator[str]:
         """The text in pieces of whole lines, unless one is too long. It may come from a pipe."""

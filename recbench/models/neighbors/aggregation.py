@@ -19,7 +19,7 @@ from recbench.kernels import loops
 from recbench.kernels.arguments import NeighborLists, SparseRows, VoteRule
 from recbench.models.neighbors.neighborhoods import Neighborhoods
 
-ABREAST = 32
+ABREAST = loops.ROWS_ABREAST
 """The rows that `vote_abreast` takes at once."""
 COST_ABREAST = 4
 """What a rating costs it for all those rows, where it costs `vote_on_all` 1 for one."""

@@ -65,7 +65,7 @@ def test_a_stray_word_among_numbers_is_named(describe):
     ratings = describe("item,year\n" + rows, count=10)
     assert ratings.item_info.features[3, 0] == 0
     assert np.delete(ratings.item_info.features, 3).std() == pytest.approx(1)
-    assert "'soon'" in ratings.origin.notes[-1]
+    assert "'year' as empty, as in line 5" in ratings.origin.notes[-1]
 
 
 @pytest.mark.parametrize(
