@@ -10,6 +10,7 @@ import msgspec
 from recbench.config.overrides import folder_name
 from recbench.core.errors import InputError
 from recbench.report.summaries import Measure, Summary, by_label, summaries_of
+from recbench.results.manifest import StoredConfig
 from recbench.results.tables import Results
 from recbench.thesis.folders import Folders, shipped_config
 
@@ -70,8 +71,8 @@ class Thesis:
         """A sentence for each way in which these are not the experiments as shipped."""
         configs_with: dict[str, list[str]] = {}
         for name, results in self.runs.items():
-            shipped = shipped_config(name).model_dump(mode="json")
-            if changed := list(_changed(shipped, msgspec.to_builtins(results.manifest.config))):
+            shipped = msgspec.convert(shipped_config(name).model_dump(mode="json"), StoredConfig)
+            if changed := list(_changed(*msgspec.to_builtins([shipped, results.manifest.config]))):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)
                 configs_with.setdefault(", ".join(changed[:6]) + more, []).append(name)
             if results.failures:
