@@ -5,7 +5,7 @@ PYTHON ?= python3
 BIN := .venv/bin
 RUN := $(BIN)/recbench run
 THESIS := mae factors coverage precision_recall timing regularization
-CONFIGS := $(THESIS) lectures leaderboard lists
+CONFIGS := $(THESIS) robustness lectures leaderboard lists
 DEMO := --set dataset=synthetic-100k --out demo
 # The thesis timed one core.
 ONE_CORE := --jobs 1
@@ -27,7 +27,7 @@ demo: install ## The thesis's experiments on synthetic data, into demo/
 	$(RUN) configs/timing.yaml $(ONE_CORE) $(DEMO) $(ARGS)
 	$(BIN)/recbench claims demo
 
-thesis: $(THESIS) ## The thesis's experiments on MovieLens 1M, into results/
+thesis: $(THESIS) robustness ## The thesis's experiments on MovieLens 1M, into results/
 	$(BIN)/recbench claims
 
 $(CONFIGS): install

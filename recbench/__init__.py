@@ -21,6 +21,8 @@ _PLACES = [
     "data.interactions:Interactions",
     "data.loading:load",
     "data.ratings:Ratings",
+    "evaluation.metrics.metric:metric",
+    "evaluation.splits:Split",
     "models.base:ListModel",
     "models.base:Model",
     "models.factors:FactorModel",

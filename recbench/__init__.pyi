@@ -10,6 +10,8 @@ from recbench.core.threads import threads as threads
 from recbench.data.interactions import Interactions as Interactions
 from recbench.data.loading import load as load
 from recbench.data.ratings import Ratings as Ratings
+from recbench.evaluation.metrics.metric import metric as metric
+from recbench.evaluation.splits import Split as Split
 from recbench.models.base import ListModel as ListModel
 from recbench.models.base import Model as Model
 from recbench.models.baselines.baseline import Baseline as Baseline

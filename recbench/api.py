@@ -1,41 +1,43 @@
 """Running experiments from end to end: what `recbench run` and `recbench plot` do."""
 
+import gc
 import os
 import shlex
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from pydantic import field_validator
 
 from recbench.config.overrides import folder_name
 from recbench.config.source import ConfigSource
+from recbench.core import plugged
 from recbench.core.errors import InputError
 from recbench.core.files import expanded, relative
 from recbench.core.progress import listener
 from recbench.core.settings import Schema
 from recbench.core.table import Row
 from recbench.core.threads import serial_blas, threads
-from recbench.data.interactions import Interactions
 from recbench.data.summary import summary
 from recbench.experiment.cache import DEFAULT_FOLDER, Cache
+from recbench.experiment.datasets import Datasets
 from recbench.experiment.executors import Executor
 from recbench.experiment.executors.local import Local
-from recbench.experiment.experiment import Datasets, Experiment
+from recbench.experiment.experiment import Experiment
 from recbench.experiment.reads import load_watched
 from recbench.experiment.runner import Runner, preview
-from recbench.models import registry
 from recbench.models.plugins import Plugin
 from recbench.report.publish import write_report
+from recbench.results.exports import Exports
 from recbench.results.folder import ResultsFolder
 from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
-from recbench.results.predictions import predictions_text, write_predictions
-from recbench.results.recording import results_of
+from recbench.results.recording import combined, results_of
 from recbench.results.tables import ALWAYS_WRITTEN, Results
 
+Found = TypeVar("Found")
 ConfigLike = str | Path | Mapping[str, Any]
 
 
@@ -66,15 +68,16 @@ def run(config: ConfigLike, **options: Any) -> Results:
     """Run one experiment, given as a file or a dict, and return its tables.
 
     A file's results are written as on the command line. A dict's are only if `out` is given, and
-    without it no fit is cached unless `RECBENCH_CACHE` is set. In a dict, `dataset` may be
-    `Ratings` or `Interactions`.
+    without it no fit is cached unless `RECBENCH_CACHE` is set. In a dict, a dataset may be
+    `Ratings`, `Interactions`, a data frame, or a training and a test set; a model may be an
+    instance; and a sweep may be an array.
     """
     if not isinstance(config, str | os.PathLike | Mapping):
         raise InputError(f"`run` takes a config's path or a dict, not {type(config).__name__}.")
     chosen = Options.parse(options)
     datasets = Datasets(chosen.data_dir)
-    if isinstance(config, Mapping) and isinstance(config.get("dataset"), Interactions):
-        config = {**config, "dataset": datasets.hold(config["dataset"])}
+    if isinstance(config, Mapping):
+        config = datasets.holding(config)
     [(_, results)] = Batch([config], chosen, datasets).run()
     return results
 
@@ -113,31 +116,52 @@ class Batch:
         for folder in self._folders:
             if folder and self._folders.count(folder) > 1:
                 raise InputError(f"{folder}: two of these configs would write here. Rename one.")
-        datasets = datasets or Datasets(options.data_dir)
+        self._sources, self._datasets = sources, datasets or Datasets(options.data_dir)
+        self._checked: dict[ConfigSource, Experiment] = {}
         with self._scope():
-            self._experiments = [Experiment(source, datasets) for source in sources]
+            for source in sources:
+                self._each(source, lambda experiment, dataset: None)
 
     def preview(self) -> list[Row]:
+        def fits(experiment: Experiment, dataset: str | None) -> list[Row]:
+            name = "/".join(filter(None, [experiment.source.stem, dataset]))
+            return [
+                {"config": name, **row}
+                for row in preview(experiment, self._cache(experiment, DEFAULT_FOLDER))
+            ]
+
         with self._scope():
             return [
-                {"config": experiment.source.stem, **row}
-                for experiment in self._experiments
-                for row in preview(experiment, self._cache(experiment, DEFAULT_FOLDER))
+                row for source in self._sources for rows in self._each(source, fits) for row in rows
             ]
 
     def run(self) -> Iterator[tuple[Path | None, Results]]:
         """Yield each config's results as they come, with their folder if they have one."""
         with ExitStack() as held:
-            both = list(zip(self._folders, self._experiments, strict=True))
-            targets = [self._claim(path, each, held) if path else None for path, each in both]
-            for (path, experiment), target in zip(both, targets, strict=True):
-                with self._scope():
-                    results = self._run(experiment, target)
+            both = list(zip(self._folders, self._sources, strict=True))
+            targets = [self._claim(path, source, held) if path else None for path, source in both]
+            for (path, source), target in zip(both, targets, strict=True):
+                with self._scope(), Exports(source.config) as exports:
+                    results = self._run(source, target, exports)
                 yield path, results
+
+    def _each(
+        self, source: ConfigSource, work: Callable[[Experiment, str | None], Found]
+    ) -> list[Found]:
+        """`work` on each dataset of a config. Of several, only one is in memory at a time."""
+        if not source.config.datasets:
+            if source not in self._checked:
+                self._checked[source] = Experiment(source, self._datasets)
+            return [work(self._checked[source], None)]
+        found = []
+        for label in source.config.datasets:
+            found.append(work(Experiment(source.on(label), self._datasets.apart()), label))
+            gc.collect()
+        return found
 
     @contextmanager
     def _scope(self) -> Iterator[None]:
-        with threads(self.options.jobs), serial_blas, registry.scope(self._models):
+        with threads(self.options.jobs), serial_blas, plugged.scope(self._models):
             yield
 
     def _folder(self, source: ConfigSource) -> Path | None:
@@ -145,11 +169,11 @@ class Batch:
             return Path(self.options.out, source.stem)
         return source.path and Path("results", folder_name(source.stem, source.overrides))
 
-    def _claim(self, path: Path, experiment: Experiment, held: ExitStack) -> ResultsFolder:
+    def _claim(self, path: Path, source: ConfigSource, held: ExitStack) -> ResultsFolder:
         target = ResultsFolder(path)
         held.enter_context(target.locked())
         if not self.options.overwrite:
-            target.require_own(experiment.source)
+            target.require_own(source)
         target.require_free([MANIFEST, *(f"{table}.csv" for table in ALWAYS_WRITTEN)])
         return target
 
@@ -177,25 +201,26 @@ class Batch:
         ]
         return shlex.join(words)
 
-    def _run(self, experiment: Experiment, target: ResultsFolder | None) -> Results:
-        listener.get().say(summary(experiment.data))
-        source, plugins = experiment.source, self.options.plugins
-        predicts = experiment.config.predictions
-        cache = self._cache(experiment, DEFAULT_FOLDER if target else None)
-        with self._executor(experiment) as executor:
-            run = Runner(experiment, cache, executor).run()
-        if target is None:
-            results = results_of(run, SourceRecord(file=None, sha256=source.digest), plugins)
-            return replace(results, predictions_csv=predictions_text(run) if predicts else "")
-        results = results_of(
-            run, target.identity(source), plugins, self._train_command(experiment, target)
+    def _run(self, source: ConfigSource, target: ResultsFolder | None, exports: Exports) -> Results:
+        record = (
+            target.identity(source) if target else SourceRecord(file=None, sha256=source.digest)
         )
+
+        def carry_out(experiment: Experiment, dataset: str | None) -> Results:
+            listener.get().say(summary(experiment.data))
+            cache = self._cache(experiment, DEFAULT_FOLDER if target else None)
+            with self._executor(experiment) as executor:
+                run = Runner(experiment, cache, executor).run()
+            exports.add(run, dataset)
+            command = self._train_command(experiment, target) if target and not dataset else None
+            return results_of(run, record, self.options.plugins, command)
+
+        parts, labels = self._each(source, carry_out), source.config.datasets
+        results = combined(source, dict(zip(labels, parts, strict=True))) if labels else parts[0]
+        if target is None:
+            return replace(results, exports=exports.texts())
         with target.drafting() as draft:
             results.write_tables(draft)
-            if predicts:
-                write_predictions(run, draft)
-                results = replace(
-                    results, predictions_csv=target.path.resolve() / "predictions.csv"
-                )
+            files = {name: target.path.resolve() / f"{name}.csv" for name in exports.copy_to(draft)}
             write_report(results, draft)
-            return replace(results, manifest=results.manifest.write(draft))
+            return replace(results, exports=files, manifest=results.manifest.write(draft))

@@ -7,6 +7,8 @@ from hypothesis import settings
 from support import made_up, write_ratings
 
 import recbench
+from recbench.evaluation.metrics import METRICS
+from recbench.evaluation.splits import KINDS
 from recbench.models import registry
 
 pytest_plugins = ["finished_runs"]
@@ -32,7 +34,8 @@ def private_cache(tmp_path_factory, monkeypatch):
 
 @pytest.fixture(autouse=True)
 def private_registry(monkeypatch):
-    monkeypatch.setattr(registry, "_from_program", {})
+    for names in (registry.MODELS, METRICS, KINDS):
+        monkeypatch.setattr(names, "from_program", {})
 
 
 @pytest.fixture(scope="session")

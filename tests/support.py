@@ -51,7 +51,9 @@ def made_up(seed=0, users=60, items=40, density=0.4, scale=(1, 5)):
     )
     u, i = np.nonzero(rng.random(taste.shape) < density)
     times = 1e9 + rng.permutation(len(u))
-    ratings = Ratings.from_arrays(u, i, values[u, i].clip(low, high), times, scale=scale)
+    ratings = Ratings.from_arrays(
+        u.astype(str), i.astype(str), values[u, i].clip(low, high), times, scale=scale
+    )
     titles = [f"Film {item}" for item in range(items)]
     return ratings.with_item_info(range(items), titles, q).with_user_info(range(users), None, p)
 

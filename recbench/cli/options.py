@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 
 import click
 
+from recbench.core import plugged
 from recbench.core.files import expanded
 from recbench.core.progress import listener
 
@@ -15,10 +16,9 @@ Command = TypeVar("Command", bound=Callable[..., Any])
 
 def _load_plugins(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
     if paths:
-        from recbench.models import registry
         from recbench.models.plugins import Plugin, load_plugins
 
-        context.with_resource(registry.scope(load_plugins(map(Plugin.read, paths))))
+        context.with_resource(plugged.scope(load_plugins(map(Plugin.read, paths))))
 
 
 def _limit_threads(context: click.Context, _: click.Parameter, count: int | None) -> None:
@@ -47,7 +47,7 @@ _PLUGIN: dict[str, Any] = {
     "multiple": True,
     "type": expanded,
     "metavar": "FILE.py",
-    "help": "A file with your own models.",
+    "help": "A file with your own models, metrics or splits.",
 }
 plugin_paths = click.option("--plugin", "plugins", **_PLUGIN)
 plugin = click.option("--plugin", callback=_load_plugins, expose_value=False, **_PLUGIN)
@@ -73,7 +73,7 @@ def dataset_keys(*only: str) -> Callable[[Command], Command]:
 
     def add(command: Command) -> Command:
         for name, field in reversed(DatasetSpec.model_fields.items()):
-            if name in only or not (only or name in ("name", "path")):
+            if name in only or not (only or name in ("name", "path", "label")):
                 flags = dict.fromkeys([f"--{name.replace('_', '-')}", f"--{name}"])
                 command = once(*flags, name, metavar="VALUE", help=f"{field.description}.")(command)
         return command

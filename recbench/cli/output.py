@@ -19,7 +19,7 @@ from recbench.cli.streams import printable
 from recbench.core.progress import Listener
 from recbench.core.table import Table, as_text
 
-_NUMERIC = re.compile(r"(-?[0-9][0-9.,]*(e[-+][0-9]+)?( ±.*|[*†‡ ])?)?")
+_NUMERIC = re.compile(r"(-?[0-9][0-9.,]*(e[-+][0-9]+)?( ±.*|[*†‡•∘ ]*)?)?")
 GAP, NARROWEST = "  ", 12
 LOG_SECONDS = 30
 

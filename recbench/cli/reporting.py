@@ -51,12 +51,14 @@ def claims(folder: Path, overrides: tuple[str, ...]) -> int:
     DIR is `results` unless given. A claim that fails is a finding, so the exit status is still 0.
     """
     from recbench.thesis.page import write_claims
+    from recbench.thesis.robustness import summary_of
     from recbench.thesis.runs import Thesis
 
     thesis = Thesis(folder, overrides)
-    findings = write_claims(thesis)
+    findings, robust = write_claims(thesis)
     rows = [
         {"claim": claim.number, "verdict": finding.verdict, "statement": claim.statement}
+        | {dataset: summary_of(on.get(claim.number)) for dataset, on in robust.items()}
         for claim, finding in findings.items()
     ]
     show(Table.from_rows(rows, rows[0]))
@@ -99,6 +101,7 @@ def diff(old: Path, new: Path, tolerance: float | None, worse_only: bool) -> int
 @click.command()
 @click.argument("folder", type=FOLDER, metavar="DIR")
 @options.once("--label", required=True, help="The model to judge.")
+@options.once("--dataset", metavar="LABEL", help="Which of the run's, if it has several.")
 @options.once("--metric", metavar="NAME", help="Such as rmse (default: the run's first).")
 @click.option("--beats", multiple=True, metavar="LABEL", help="It must be significantly better.")
 @click.option(
@@ -109,6 +112,7 @@ def diff(old: Path, new: Path, tolerance: float | None, worse_only: bool) -> int
 def check(
     folder: Path,
     label: str,
+    dataset: str | None,
     metric: str | None,
     beats: tuple[str, ...],
     matches: tuple[str, ...],
@@ -119,7 +123,7 @@ def check(
 
     if not (beats or matches) and reaches is None:
         raise click.UsageError("Give --beats, --matches or --reaches.")
-    judge = checks.Checks(Results.read(folder), label, metric)
+    judge = checks.Checks(Results.read(folder).on(dataset).at_full_share(), label, metric)
     rows = [*map(judge.beats, beats), *map(judge.matches, matches)]
     rows += [] if reaches is None else [judge.reaches(reaches)]
     show(Table.from_rows(rows, checks.COLUMNS))

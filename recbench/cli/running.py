@@ -12,11 +12,11 @@ from recbench.cli import FAILED, options
 from recbench.cli.output import show, show_aligned, terminal_width, wrapped
 from recbench.config.compare import compare_config, write_compare_config
 from recbench.config.contenders import Goal
+from recbench.core import plugged
 from recbench.core.progress import listener
 from recbench.core.table import Table
 from recbench.data.spec import DatasetSpec
-from recbench.experiment.experiment import Datasets
-from recbench.models import registry
+from recbench.experiment.datasets import Datasets
 from recbench.models.plugins import Plugin, load_plugins
 from recbench.report.ranking_table import rankings
 from recbench.report.verdict import verdict_on
@@ -77,7 +77,7 @@ def compare(data: str, goal: Goal | None, dry_run: bool, **given: Any) -> int:
     overrides, chosen = given.pop("overrides"), Options(**given)
     datasets = Datasets(chosen.data_dir)
     loaded = datasets.load(spec)
-    with registry.scope(load_plugins(map(Plugin.read, chosen.plugins))):  # for the overrides
+    with plugged.scope(load_plugins(map(Plugin.read, chosen.plugins))):  # for the overrides
         if dry_run:
             config = yaml.safe_load(compare_config(spec, loaded, goal, overrides, Path()))
         else:
@@ -111,7 +111,8 @@ def _carry_out(batch: Batch, dry_run: bool) -> int:
 
 def _show_summary(results: Results, *, first: bool) -> None:
     if sys.stdout.isatty():
-        tables = rankings(results, terminal_width())
+        parts = (part.at_full_share() for part in results.by_dataset().values())
+        tables = [table for part in parts for table in rankings(part, terminal_width())]
         for table in tables:
             click.echo(f"\n{wrapped(table.remarks[0])}")
             show_aligned(table.header, table.rows)
@@ -119,7 +120,12 @@ def _show_summary(results: Results, *, first: bool) -> None:
         listener.get().say("\n" + " ".join(dict.fromkeys(remarks)))
     else:
         rows = [
-            r | {"config": results.manifest.name, "name": results.name(r)} for r in results.summary
+            row
+            | {
+                "config": "/".join(filter(None, [results.manifest.name, row.get("dataset")])),
+                "name": results.name(row),
+            }
+            for row in results.summary
         ]
         show(Table.from_rows(rows, SUMMARY_COLUMNS), header=first)
 

@@ -27,6 +27,7 @@ from recbench.serving.model_files import is_model_file
 @options.once("--model", "name", metavar="NAME", help="One of `recbench models`.")
 @options.once("--from", "results", metavar="RESULTS", help="Use the settings that this run chose.")
 @options.once("--label", help="With --from: which model (default: the best for lists).")
+@options.once("--dataset", metavar="LABEL", help="With --from: which of the run's datasets.")
 @click.option(
     "--set", "overrides", multiple=True, metavar="SETTING=VALUE", help="Change a setting."
 )
@@ -46,6 +47,7 @@ def train(
     name: str | None,
     results: str | None,
     label: str | None,
+    dataset: str | None,
     overrides: tuple[str, ...],
     out: Path,
     without_users: bool,
@@ -56,7 +58,7 @@ def train(
         raise click.UsageError("Give either --model, or --from and perhaps --label.")
     given = dict(map(assignment, overrides))
     if results:
-        stored = Results.read(results)
+        stored = Results.read(results).on(dataset).at_full_share()
         manifest, label = stored.manifest, label or _best_label(stored)
         model = registry.build(final_settings(manifest, label, given))
         listener.get().say(

@@ -26,6 +26,7 @@ MAX_TRIALS = 10_000
 COLUMN_NAMES = {
     *("label", "split", "top_n", "metric", "value", "count", "low", "high", "splits", "threads"),
     *("user", "item", "rating", "prediction", "chosen", "by", "from", "to", "factor", "kept"),
+    *("dataset", "train_share", "deviation"),
 }
 Grid = dict[str, list[Any]]
 

@@ -18,16 +18,28 @@ def config_schema() -> Json:
     del definitions["Split"]
     definitions["Range"] = Range.model_json_schema()
     definitions["Tuning"]["properties"]["metric"]["enum"] = [*METRICS, None]
-    splits = [kind.model_json_schema() | {"required": ["kind"]} for kind in KINDS.values()]
+    splits: list[Json] = [
+        kind.model_json_schema() | {"required": ["kind"]} for kind in KINDS.values()
+    ]
     models = [{"enum": registry.model_names()}, *map(_model, registry.model_names())]
+    for kind in splits:
+        kind["properties"]["train_share"]["anyOf"].append({"type": "number"})
+    split_forms = [{"enum": list(KINDS)}, *splits]
+    definitions["DatasetEntry"]["properties"]["split"] = {"anyOf": [*split_forms, {"type": "null"}]}
+    several = {"anyOf": [{"type": "string"}, {"$ref": "#/$defs/DatasetEntry"}]}
     forms = {
         "dataset": [{"enum": list(DATASETS)}, {"type": "string"}, {"$ref": "#/$defs/DatasetSpec"}],
-        "split": [{"enum": list(KINDS)}, *splits],
+        "datasets": [
+            {"type": "object", "additionalProperties": several},
+            {"type": "array", "items": several},
+        ],
+        "split": split_forms,
         "metrics": _one_or_more({"enum": list(METRICS)}),
         "top_n": _one_or_more({"type": "integer", "minimum": 1}),
     }
     for key, choices in forms.items():
         keys[key] = {"description": keys[key]["description"], "anyOf": choices}
+    schema["anyOf"] = [{"required": ["dataset"]}, {"required": ["datasets"]}]
     keys["models"]["additionalProperties"] = {"anyOf": models}
     return {"$schema": "https://json-schema.org/draft/2020-12/schema", **schema}
 

@@ -15,6 +15,7 @@ from recbench.models import registry
 
 _LONG_FORMS: dict[str | int, Callable[[str], Any]] = {
     "dataset": DatasetSpec.long_form,
+    "datasets": DatasetSpec.long_form,
     "split": Split.long_form,
     "models": registry.long_form,
 }
@@ -73,7 +74,7 @@ def _put(values: dict[Any, Any], key: Key, value: Any) -> None:
         if inner is None:
             inner = {"kind": KFold().kind} if name == "split" else {}
         elif isinstance(inner, str) and key[0] in _LONG_FORMS:
-            inner = _LONG_FORMS[key[0]](inner)
+            inner = _LONG_FORMS["split" if name == "split" else key[0]](inner)
         if not isinstance(inner, dict):
             raise SettingError((), f"'{name}' has no keys inside it. Set it as a whole.")
         values[name] = values = inner

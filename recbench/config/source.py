@@ -9,11 +9,15 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from recbench.config.overrides import override
 from recbench.config.schema import Config
 from recbench.config.yaml_source import MAX_BYTES, Document
+from recbench.contract.recommender import Recommender, own_name
 from recbench.core.errors import InputError, Key, SettingError
 from recbench.core.files import expanded, relative
+from recbench.models.settings import nested_model
 
 
 class ConfigSource:
@@ -24,6 +28,7 @@ class ConfigSource:
     ) -> None:
         self.overrides = list(overrides)
         self.path, self._document = None, None
+        self._moved: dict[str | int, Key] = {}
         if isinstance(config, Mapping):
             values = _copied(config)
         else:
@@ -41,6 +46,15 @@ class ConfigSource:
     def stem(self) -> str:
         return self.path.stem if self.path else "experiment"
 
+    def on(self, label: str) -> "ConfigSource":
+        """That of one of its `datasets` alone, whose errors are still placed in this one."""
+        part, entry = copy.copy(self), (self.config.datasets or {})[label]
+        own = [key for key in ("split", "threshold") if getattr(entry, key) is not None]
+        part._moved = {key: ("datasets", label, key) for key in own}
+        part._moved["dataset"] = "datasets", label
+        part.config = self.config.on(label)
+        return part
+
     def command(self, plugins: Sequence[Path]) -> str | None:
         """The command that runs this config again, from the current folder."""
         if self.path is None:
@@ -52,7 +66,11 @@ class ConfigSource:
 
     def folder_of(self, *key: str) -> Path:
         """What a path under `key` is relative to: the config file, unless it was overridden."""
-        return Path() if self.path is None or self._override_of(key) else self.path.parent
+        return (
+            Path()
+            if self.path is None or self._override_of(self._written(key))
+            else self.path.parent
+        )
 
     @contextmanager
     def located(self, *key: str) -> Iterator[None]:
@@ -63,11 +81,15 @@ class ConfigSource:
             if not isinstance(error, SettingError):
                 error = SettingError((), str(error))
             error = error.within(*key)
+            error = SettingError(self._written(error.key), error.problem)
             if text := self._override_of(error.key):
                 raise InputError(f"--set {text}: {error}") from None
             if self._document:
                 raise InputError(f"{self._document.where(error.key)}: {error}") from None
             raise error from None
+
+    def _written(self, key: Key) -> Key:
+        return (*self._moved[key[0]], *key[1:]) if key and key[0] in self._moved else key
 
     def _override_of(self, key: Key) -> str | None:
         return next((text for at, text in self._overridden.items() if key[: len(at)] == at), None)
@@ -76,10 +98,22 @@ class ConfigSource:
 def _copied(config: Mapping[str, Any]) -> Any:
     """A copy for the overrides to change, if it is one that can be hashed."""
     try:
-        json.dumps(values := copy.deepcopy(dict(config)), default=str)
-    except (TypeError, ValueError) as error:
+        json.dumps(values := _plain(config), default=str)
+    except (TypeError, ValueError, RecursionError) as error:
         raise InputError(f"a config holds numbers, text, lists and dicts ({error}).") from None
     return values
+
+
+def _plain(value: Any) -> Any:
+    """A deep copy, with NumPy's values as Python's, and models as their descriptions."""
+    if isinstance(value, np.ndarray | np.generic):
+        value = value.tolist()
+    elif isinstance(value, Recommender):
+        model = nested_model(value)
+        value = {"model": own_name(type(model)), **model.settings.model_dump(exclude_unset=True)}
+    if isinstance(value, Mapping):
+        return {key: _plain(entry) for key, entry in value.items()}
+    return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 
 def _read(path: Path) -> bytes:

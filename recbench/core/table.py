@@ -1,6 +1,7 @@
 """Tables of named columns, and their CSV form."""
 
 import csv
+import html
 import json
 import re
 import unicodedata
@@ -14,6 +15,7 @@ Row: TypeAlias = dict[str, Any]
 
 ID_COLUMNS = ("user", "item", "of")
 DIGITS = 9
+ROWS_SHOWN = 60
 # A spreadsheet runs text that starts like this as a formula, unless an apostrophe comes first.
 _FORMULA = re.compile(r"'*[=+\-@\t\r]")
 _NUMBER = re.compile(r"[+-]?[0-9.]+(e[+-]?[0-9]+)?")
@@ -43,6 +45,17 @@ class Table(dict[str, NDArray[Any]]):
         cells = zip(*(column.tolist() for column in self.values()), strict=True)
         return [dict(zip(self, row, strict=True)) for row in cells]
 
+    def _repr_html_(self) -> str:
+        """For notebooks: the first rows."""
+        count = len(next(iter(self.values()), ()))
+        rows = Table({name: column[:ROWS_SHOWN] for name, column in self.items()}).rows()
+        lines = [("th", list(self)), *(("td", list(map(shown, row.values()))) for row in rows)]
+        cells = (
+            "".join(f"<{tag}>{html.escape(cell)}</{tag}>" for cell in line) for tag, line in lines
+        )
+        more = f"<p>The first {ROWS_SHOWN} of {count:,} rows.</p>" * (count > ROWS_SHOWN)
+        return f"<table>{''.join(f'<tr>{line}</tr>' for line in cells)}</table>{more}"
+
     def write_csv(self, file: TextIO, *, header: bool = True) -> None:
         """NaN and None become empty cells, and text stays text in a spreadsheet."""
         writer = csv.writer(file, lineterminator="\n")
@@ -61,6 +74,11 @@ def as_text(value: Any) -> str:
     if isinstance(value, dict | list):
         return json.dumps(value)
     return "" if value is None else str(value)
+
+
+def shown(value: Any) -> str:
+    """`as_text`, in few digits."""
+    return f"{value:.4g}" if isinstance(value, float) and not np.isnan(value) else as_text(value)
 
 
 def from_text(text: str) -> Any:

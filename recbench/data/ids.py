@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -41,6 +42,15 @@ class Ids:
         index = self._index
         found = [index[label] if label in index else self._respelled(label) for label in labels]
         return np.array(found, dtype=np.int32)[codes]
+
+    @cached_property
+    def integers(self) -> NDArray[Any]:
+        """The labels as the integers that they spell, or as text if any is not just that."""
+        with suppress(ValueError, OverflowError):
+            numbers = self.labels.astype(np.int64)
+            if (numbers.astype(str) == self.labels).all():
+                return numbers
+        return self.labels
 
     def _respelled(self, label: str) -> int:
         """An id as a CSV file guards it, or with its accents composed otherwise."""

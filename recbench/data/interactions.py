@@ -108,6 +108,25 @@ class Interactions:
 
         return Interactions(**from_frame("implicit", frame, columns, **options))
 
+    def to_frame(self) -> Any:
+        """A pandas data frame of `user`, `item`, any `rating` or `weight`, and any `time`."""
+        import pandas
+
+        columns = {
+            "user": self.ids_as_given("user")[self.users],
+            "item": self.ids_as_given("item")[self.items],
+        }
+        if self.values is not None:
+            columns["rating" if self.feedback == "explicit" else "weight"] = self.values
+        if self.times is not None:
+            columns["time"] = pandas.to_datetime(self.times, unit="s")
+        return pandas.DataFrame(columns)
+
+    def ids_as_given(self, side: str) -> NDArray[Any]:
+        """Integers if they came as such from Python, so that answers merge with their source."""
+        ids = self.user_ids if side == "user" else self.item_ids
+        return ids.integers if side in self.origin.integer_ids else ids.labels
+
     def __repr__(self) -> str:
         return self._described() + ("" if self.values is None else ", with weights")
 

@@ -9,15 +9,16 @@ from typing import Any
 
 import numpy as np
 
-from recbench.core.arrays import Floats, Mask, Texts
+from recbench.core.arrays import Floats, Mask, Texts, first
 from recbench.core.errors import InputError, SettingError
+from recbench.core.phrases import pair_name
 from recbench.data.assembly.assemble import assemble
 from recbench.data.assembly.checks import screen
 from recbench.data.assembly.values import check_no_dislike, check_no_stray, judged
 from recbench.data.catalog import DATASETS, Dataset
 from recbench.data.entries import ONLY_USER, Entries
 from recbench.data.ids import UNKNOWN, Coded, Ids
-from recbench.data.interactions import Interactions
+from recbench.data.interactions import ABSENT, Interactions
 from recbench.data.named import clicks, download, synthetic
 from recbench.data.ratings import Ratings
 from recbench.data.reading.columns import RATED, NoRatingsError
@@ -62,6 +63,39 @@ def with_test_file(train: Interactions, test_path: str | Path) -> tuple[Interact
     if isinstance(train, Ratings) and train.scale != (train.values.min(), train.values.max()):
         keys["scale"] = train.scale
     return _joined(train, Source.at(test_path), DatasetSpec.of(Path(test_path), **keys))
+
+
+def labelled(data: Interactions, spec: DatasetSpec) -> Interactions:
+    return replace(data, origin=replace(data.origin, name=spec.label)) if spec.label else data
+
+
+def load_test_mask(
+    data: Interactions, spec: DatasetSpec, path: Path, data_dir: str | Path | None
+) -> Mask:
+    """Which of the data's pairs a file names. It may be one of a named dataset's own files."""
+    from recbench.data.reading.files import read_pairs
+
+    source = _archived(spec, path, data_dir) or Source.at(path)
+    users, items, _ = read_pairs(source, spec, with_times=False)
+    indices = data.user_ids.find(users), data.item_ids.find(items)
+    positions = np.where(
+        (indices[0] == UNKNOWN) | (indices[1] == UNKNOWN), ABSENT, data.find(*indices)
+    )
+    is_filtered = (spec.min_rating, spec.missing, spec.min_user_ratings, spec.min_item_ratings) != (
+        None,
+        None,
+        1,
+        1,
+    )
+    if not is_filtered and (row := first(positions == ABSENT)) is not None:
+        pair = pair_name(users[row], items[row])
+        raise InputError(
+            f"{source} names a pair that {data.origin.name} lacks: {pair}. "
+            "For a test set beside the dataset, use the split `file`."
+        )
+    mask = np.zeros(len(data), dtype=bool)
+    mask[positions[positions != ABSENT]] = True
+    return mask
 
 
 def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Interactions:
@@ -112,6 +146,14 @@ def _newcomers(path: str | Path, known: Interactions, options: dict[str, Any]) -
         if not entries.names_users:
             new = replace(new, user_ids=Ids([_unused_id(known.user_ids)]))
         return as_newcomers(new, known)
+
+
+def _archived(spec: DatasetSpec, path: Path, data_dir: str | Path | None) -> Source | None:
+    dataset = DATASETS.get(spec.name or "")
+    if path.exists() or not (dataset and dataset.archive):
+        return None
+    source = download.member(dataset.archive, dataset.location(data_dir) or Path(), path.name)
+    return source if source.file.exists() else None
 
 
 def _unused_id(known: Ids) -> str:
@@ -222,5 +264,6 @@ def _described(data: Interactions, spec: DatasetSpec, data_dir: str | Path | Non
         info, notes = read_side_file(source, encoding, role, ids, header, title)
         described: dict[str, Any] = {f"{role}_info": info}
         data = noting(replace(data, **described), *notes)
+    data = labelled(data, spec)
     # Items that were left out for having too few ratings must not come back as unrated ones.
     return data if spec.min_item_ratings == 1 else without_unrated_items(data)

@@ -17,6 +17,8 @@ class Origin:
     """The source had no weights, and the values say how often it had each pair."""
     ratings_dropped: bool = False
     """These were ratings, which a model's file had no need to keep."""
+    integer_ids: tuple[str, ...] = ()
+    """The sides, "user" or "item", whose ids were given as integers in Python."""
 
     def noting(self, *notes: str) -> "Origin":
         return replace(self, notes=self.notes + notes)

@@ -67,6 +67,7 @@ class DatasetSpec(Schema):
     path: str | None = Field(
         default=None, description="A file of ratings or interactions: text, JSON, Parquet or Excel"
     )
+    label: str | None = Field(default=None, description="The name in tables and figures")
     feedback: Feedback | None = Field(
         default=None,
         description="explicit for ratings, implicit for clicks, plays or likes (default: found)",
@@ -140,7 +141,9 @@ class DatasetSpec(Schema):
 
     def spelled(self, changes: Mapping[str, str]) -> dict[str, str]:
         """The keys that differ from their defaults, with some changes, as flags take them."""
-        keys = self.model_dump(exclude_defaults=True, exclude={"name", "path"}) | dict(changes)
+        keys = self.model_dump(exclude_defaults=True, exclude={"name", "path", "label"}) | dict(
+            changes
+        )
         if columns := self.chosen | Columns.long_form(changes.get("columns", {})):
             keys["columns"] = ",".join(f"{role}={column}" for role, column in columns.items())
         return {key: _as_flag(value) for key, value in keys.items()}

@@ -2,6 +2,7 @@
 
 import hashlib
 import threading
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, NamedTuple
@@ -16,7 +17,9 @@ from recbench.data.transforms import without_unit_weights, without_unrated_items
 from recbench.evaluation.answers import Holdout
 from recbench.evaluation.splits import Split
 
-OUTER, INNER = 1, 2
+TRAIN_SHARE = "train_share"
+"""In results, it is a swept setting that all models have."""
+OUTER, INNER, THINNING = 1, 2, 3
 """Streams of random numbers, apart from each other and from the models'."""
 
 
@@ -26,6 +29,12 @@ class FoldKey(NamedTuple):
     split: int
     validation: float = 0
     """The share of the training set that it holds out."""
+    train_share: float = 1
+    """How much of the split's training set there is to begin with."""
+
+    @property
+    def outer(self) -> "FoldKey":
+        return self._replace(validation=0)
 
 
 @dataclass(frozen=True)
@@ -48,7 +57,7 @@ class Fold:
 class Folds:
     """Everything that a fit needs besides its model. A cluster's workers each get one copy.
 
-    `given` marks the test set of a split that is read, and not drawn.
+    `given` marks the test sets of a split that is read, and not drawn.
     """
 
     def __init__(
@@ -56,7 +65,7 @@ class Folds:
         data: Interactions,
         split: Split,
         seed: int,
-        given: Mask | None = None,
+        given: Sequence[Mask] = (),
     ) -> None:
         self.data = without_unrated_items(data)
         self.split, self.seed = split, seed
@@ -90,6 +99,7 @@ class Folds:
 
     def is_test(self, key: FoldKey) -> Mask:
         """Which interactions are held out: of the data, or for validation of the training set."""
+        key = key if key.validation else FoldKey(key.split)
         if key not in self._packed_masks:
             mask = self._draw(key)
             if mask.all() or not mask.any():
@@ -105,12 +115,24 @@ class Folds:
 
     def identity(self, key: FoldKey) -> list[Any]:
         """All that decides what a model sees of the fold, and its random numbers."""
-        chain = [FoldKey(key.split), key] if key.validation else [key]
+        chain = [key.outer, key] if key.validation else [key]
         masks = [hashlib.sha256(np.packbits(self.is_test(k)).data).hexdigest() for k in chain]
         manners = [
             (split.holds_users_out, split.cut_in_time) for split in map(self._split_of, chain)
         ]
-        return [self.data_digest, masks, manners, self.seed, key.split]
+        return [
+            self.data_digest,
+            masks,
+            manners,
+            self.seed,
+            key.split,
+            self.cut(key),
+            key.train_share,
+        ]
+
+    def cut(self, key: FoldKey) -> int:
+        """The number of the split whose data it has: its own, or that of which it is a repeat."""
+        return key.split % self.split.parts if self.split.is_fixed else key.split
 
     @cached_property
     def data_digest(self) -> str:
@@ -120,6 +142,17 @@ class Folds:
         return self.split.inner(key.validation) if key.validation else self.split
 
     def _parts(self, key: FoldKey) -> Fold:
+        fold = self._cut_out(key)
+        if key.validation or key.train_share == 1:
+            return fold
+        # One order serves all shares, so that each holds the smaller ones.
+        order = np.random.default_rng([self.seed, THINNING, self.cut(key)]).permutation(
+            len(fold.train)
+        )
+        kept = order < max(1, round(key.train_share * len(order)))
+        return replace(fold, train=fold.train.select(kept))
+
+    def _cut_out(self, key: FoldKey) -> Fold:
         whole, is_test, split = self._whole(key), self.is_test(key), self._split_of(key)
         test = whole.select(is_test)
         if split.holds_users_out:
@@ -130,13 +163,13 @@ class Folds:
 
     def _whole(self, key: FoldKey) -> Interactions:
         """What the fold divides."""
-        return self._parts(FoldKey(key.split)).train if key.validation else self.data
+        return self._parts(key.outer).train if key.validation else self.data
 
     def _draw(self, key: FoldKey) -> Mask:
-        if self._given is not None and not key.validation:
-            return self._given
+        if self._given and not key.validation:
+            return self._given[self.cut(key)]
         stream = self.seed, INNER if key.validation else OUTER
-        return self._split_of(key).draw(self._whole(key), stream, key.split)
+        return self._split_of(key).draw(self._whole(key), stream, self.cut(key))
 
 
 def _cut_at_test(train: Interactions, test: Interactions, split: Split) -> Fold:

@@ -5,43 +5,87 @@ from collections.abc import Mapping
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
-from pydantic import Field, model_validator
+from pydantic import Field, field_validator, model_validator
 
 from recbench.core.arrays import Floats, Mask, Offsets
 from recbench.core.errors import InputError, SettingError
 from recbench.core.phrases import suggestion
+from recbench.core.plugged import Names
 from recbench.core.settings import Schema
 from recbench.data.interactions import Interactions
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
-Repeats = Annotated[int, Field(ge=1, le=1000, description="How many times to draw the split")]
+Share = Annotated[float, Field(gt=0, le=1)]
+
+
+KINDS = Names[type["Split"]]("split")
 
 
 class Split(Schema):
-    """A subclass in this file is a kind of split that configs can name."""
+    """A way to hold out a test set. A subclass gives `kind` a default, and writes `test_mask`."""
 
     kind: str
-    wording: ClassVar[str]
+    repeats: int = Field(
+        default=1, ge=1, le=1000, description="How often to draw it, or to fit anew on a fixed one"
+    )
+    train_share: Annotated[list[Share], Field(min_length=1)] | None = Field(
+        default=None, description="Train on only these shares of each training set"
+    )
+    wording: ClassVar[str] = ""
     """The split in plain words, as a template of its settings and the data's `noun`."""
     holds_users_out: ClassVar[bool] = False
     """Test users train nothing. Their other interactions are folded in after the fit."""
 
     @classmethod
+    def __pydantic_init_subclass__(cls, **keywords: Any) -> None:
+        if "kind" in cls.__annotations__:
+            KINDS.add(cls.model_fields["kind"].default, cls, cls.__module__)
+
+    @classmethod
     def long_form(cls, written: Any) -> Any:
         return written if isinstance(written, Mapping | Split) else {"kind": written}
 
+    @field_validator("train_share", mode="before")
+    @classmethod
+    def _one_or_several(cls, written: Any) -> Any:
+        return [written] if isinstance(written, int | float) else written
+
+    @field_validator("train_share")
+    @classmethod
+    def _rising(cls, shares: list[float] | None) -> list[float] | None:
+        return shares and sorted(set(shares))
+
+    @property
+    def parts(self) -> int:
+        """How many test sets one repeat has."""
+        return 1
+
     @property
     def count(self) -> int:
-        return int(getattr(self, "repeats", 1))
+        return self.parts * self.repeats
+
+    @property
+    def is_fixed(self) -> bool:
+        """A repeat has the same data, and changes only the models' seeds."""
+        return bool(self.cut_in_time)
 
     @property
     def cut_in_time(self) -> Literal["all", "each user"] | None:
         """Whose training ends where the test set begins."""
         return None
 
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
+        """True for each of the data's pairs that is to be tested on."""
+        raise InputError(f"the split {self.kind} needs a method `test_mask(self, data, rng)`.")
+
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         """Which pairs split number `index` tests on. `stream` seeds all the splits."""
-        raise NotImplementedError
+        mask = np.asarray(self.test_mask(data, np.random.default_rng([*stream, index])))
+        if mask.dtype.kind != "b" or mask.shape != (len(data),):
+            raise InputError(
+                f"`test_mask` should give True or False for each of {len(data):,} pairs."
+            )
+        return mask
 
     def inner(self, fraction: float) -> "Split":
         """A split in the same manner that holds out about `fraction`, for validation."""
@@ -51,23 +95,31 @@ class Split(Schema):
         return self.wording
 
     def describe(self, noun: str = "rating") -> str:
-        repeats = getattr(self, "repeats", 1)
-        again = f" This was drawn {repeats} times." if repeats > 1 else ""
-        return self.template().format(**self.model_dump(), noun=noun) + again
+        own = " ".join((type(self).__doc__ or f"The split is {self.kind}.").split())
+        sentences = [self.template().format(**self.model_dump(), noun=noun) or own]
+        if self.repeats > 1:
+            again = (
+                "Each model was fitted {} times, from different seeds."
+                if self.is_fixed
+                else "This was drawn {} times."
+            )
+            sentences.append(again.format(self.repeats))
+        if self.train_share:
+            shares = ", ".join(f"{100 * share:g}%" for share in self.train_share)
+            sentences.append(f"The models trained on a random {shares} of the training {noun}s.")
+        return " ".join(sentences)
 
 
 class Block(Split):
     kind: Literal["block"] = "block"
     users: float = Field(default=0.2, gt=0, le=1, description="Share of the users to draw")
     items: float = Field(default=0.2, gt=0, le=1, description="Share of the items to draw")
-    repeats: Repeats = 1
     wording = (
         "The test set is the {noun}s of a random {users:.0%} of the users that fall on a random "
         "{items:.0%} of the items. All other {noun}s train."
     )
 
-    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
-        rng = np.random.default_rng([*stream, index])
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
         users, items = _drawn(data.n_users, self.users, rng), _drawn(data.n_items, self.items, rng)
         return users[data.users] & items[data.items]
 
@@ -78,25 +130,23 @@ class Block(Split):
 class Random(Split):
     kind: Literal["random"] = "random"
     test: Fraction = Field(default=0.1, description="Share of the ratings to test on")
-    repeats: Repeats = 1
     wording = "The test set is a random {test:.0%} of the {noun}s. All other {noun}s train."
 
-    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
-        return _drawn(len(data), self.test, np.random.default_rng([*stream, index]))
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
+        return _drawn(len(data), self.test, rng)
 
 
 class KFold(Split):
     kind: Literal["kfold"] = "kfold"
     folds: int = Field(default=5, ge=2, le=1000, description="Number of disjoint parts")
-    repeats: Repeats = 1
     wording = (
         "The {noun}s were dealt at random into {folds} equal parts. Each part is the test set "
         "once, while the others train."
     )
 
     @property
-    def count(self) -> int:
-        return self.folds * self.repeats
+    def parts(self) -> int:
+        return self.folds
 
     def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
         repeat, fold = divmod(index, self.folds)
@@ -116,7 +166,6 @@ class PerUser(Split):
         description="Test ratings of each user who has more than n; unset, 1",
     )
     by: Literal["random", "time"] = Field(default="random", description="Any, or the latest")
-    repeats: Repeats = 1
     wording = (
         "The test set is {n} of each user's {noun}s, chosen by {by}. All other {noun}s train, "
         "as do all those of users who have no more than {n}."
@@ -124,8 +173,6 @@ class PerUser(Split):
 
     @model_validator(mode="after")
     def _has_one_answer(self) -> Self:
-        if self.by == "time" and self.repeats > 1:
-            raise SettingError(("repeats",), "a split by time cannot be repeated.")
         if (self.n is None) == (self.test is None):
             raise SettingError(("test",), "give either a share as `test`, or a number as `n`.")
         return self
@@ -134,10 +181,9 @@ class PerUser(Split):
     def cut_in_time(self) -> Literal["each user"] | None:
         return "each user" if self.by == "time" else None
 
-    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
         n = self.n or 0
         counts = _shares(data, self.test) if self.test else n * (data.user_counts > n)
-        rng = np.random.default_rng([*stream, index])
         return _of_each_user(data, counts, rng, latest=self.by == "time")
 
     def inner(self, fraction: float) -> Split:
@@ -156,7 +202,6 @@ class NewUsers(Split):
     kind: Literal["new-users"] = "new-users"
     users: Fraction = Field(default=0.2, description="Share of the users to hold out of training")
     test: Fraction = Field(default=0.2, description="Share of their ratings to test on")
-    repeats: Repeats = 1
     holds_users_out = True
     wording = (
         "Of the users with at least two {noun}s, a random {users:.0%} were kept out of training. "
@@ -164,8 +209,8 @@ class NewUsers(Split):
         "others were folded into the trained model."
     )
 
-    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
-        rng, held_out = np.random.default_rng([*stream, index]), data.user_counts > 1
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
+        held_out = data.user_counts > 1
         if held_out.any():
             held_out[np.flatnonzero(held_out)] = _drawn(int(held_out.sum()), self.users, rng)
         return _of_each_user(data, _shares(data, self.test) * held_out, rng)
@@ -186,7 +231,7 @@ class Time(Split):
     def cut_in_time(self) -> Literal["all"]:
         return "all"
 
-    def draw(self, data: Interactions, stream: tuple[int, ...], index: int) -> Mask:
+    def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
         times, first = _times(data), len(data) - max(1, round(self.test * len(data)))
         instant = np.partition(times, first)[first]
         # Ratings made at the instant itself stay together, on the side nearer to the share.
@@ -198,17 +243,30 @@ class Time(Split):
         return Time(test=fraction)
 
 
-class File(Split):
-    """Its test ratings are read, not drawn."""
+class Read(Split):
+    """Its test sets are read, not drawn."""
 
+    @property
+    def is_fixed(self) -> bool:
+        return True
+
+
+class File(Read):
     kind: Literal["file"] = "file"
     path: str = Field(description="The test ratings. The dataset is the training set")
     wording = "The test set is a file of its own. The whole dataset trains."
 
 
-KINDS: dict[str, type[Split]] = {
-    kind.model_fields["kind"].default: kind for kind in Split.__subclasses__()
-}
+class Given(Read):
+    kind: Literal["given"] = "given"
+    tests: list[str] = Field(
+        min_length=1, max_length=1000, description="Files that each name one split's test pairs"
+    )
+    wording = "Each test set is the pairs that a file names. All other {noun}s train."
+
+    @property
+    def parts(self) -> int:
+        return len(self.tests)
 
 
 def parse_split(value: Any) -> Split:

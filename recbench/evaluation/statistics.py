@@ -11,9 +11,10 @@ import numpy as np
 
 from recbench.core.arrays import Floats
 from recbench.evaluation.answers import Answers
-from recbench.evaluation.metrics import Metric
+from recbench.evaluation.metrics import METRICS, Metric
 
 CONFIDENCE = 0.95
+SHUFFLES = 19_999
 
 
 @dataclass(frozen=True)
@@ -31,18 +32,28 @@ def interval(
     metric: Metric, top_n: int | None, splits: Sequence[Answers]
 ) -> tuple[float, float, float]:
     """The mean over the splits and its interval, from each user's influence on that mean."""
-    from scipy.special import stdtrit
-
     values = [metric.value(metric.terms(answers, top_n)) for answers in splits]
     mean = float(np.mean(values))
     if np.isnan(mean) or not metric.additive:
         return mean, np.nan, np.nan
-    influence = _influence(metric, top_n, splits)
-    if (users := len(influence)) < 2:
+    if np.isnan(reach := half_width(_influence(metric, top_n, splits))):
         return mean, np.nan, np.nan
+    # Only a plugin's metric can be negative.
+    return (
+        mean,
+        max(0.0 if metric.name in METRICS.built_in else -np.inf, mean - reach),
+        mean + reach,
+    )
+
+
+def half_width(influence: Floats) -> float:
+    """Of the interval around a mean, given how far each user moves it."""
+    from scipy.special import stdtrit
+
+    if (users := len(influence)) < 2:
+        return np.nan
     error = np.sqrt(np.sum(influence**2) * users / (users - 1))
-    reach = float(stdtrit(users - 1, (1 + CONFIDENCE) / 2) * error)
-    return mean, max(0.0, mean - reach), mean + reach
+    return float(stdtrit(users - 1, (1 + CONFIDENCE) / 2) * error)
 
 
 def paired(
@@ -67,7 +78,7 @@ def paired(
     ours, theirs = (_influence(metric, top_n, side) for side in zip(*shared, strict=True))
     if (users := len(ours)) < 2:
         return Difference(users=users)
-    by_split, rounding = values[:, 0] - values[:, 1], 1e-9 * values.max()
+    by_split, rounding = values[:, 0] - values[:, 1], 1e-9 * np.abs(values).max()
     difference = float(by_split.mean())
     gaps, luck = difference + users * (ours - theirs), by_split - difference
     if max(np.ptp(gaps), np.ptp(luck)) <= rounding:
@@ -102,3 +113,16 @@ def holm(p_values: Sequence[float]) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return p
+
+
+def friedman(losses: Floats) -> tuple[Floats, float]:
+    """Each model's mean rank in a table of datasets x models, and how often chance spreads them so.
+
+    The usual chi-square needs a dozen datasets, so the p-value comes from shuffled ranks instead.
+    """
+    from scipy.stats import rankdata
+
+    ranks = rankdata(losses, axis=1)
+    shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (SHUFFLES, 1, 1)), axis=2)
+    spread, by_chance = (np.square(each.sum(axis=-2)).sum(axis=-1) for each in (ranks, shuffled))
+    return ranks.mean(axis=0), float((np.count_nonzero(by_chance >= spread) + 1) / (SHUFFLES + 1))

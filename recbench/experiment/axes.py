@@ -88,7 +88,7 @@ class Axis:
 
     def _owner(self, chosen: Tuned) -> Any:
         """The description of the model, perhaps a nested one, that has this setting."""
-        settings = with_values(self.variant.fixed | self.variant.swept, chosen)
+        settings = with_values(self.variant.fixed | self.variant.swept_settings, chosen)
         path = self.name.rpartition(".")[0]
         return value_at(settings, path) if path else settings
 

@@ -12,6 +12,7 @@ import numpy as np
 
 from recbench.core.files import expanded
 from recbench.evaluation.folds import Folds
+from recbench.evaluation.metrics import METRICS
 from recbench.experiment.cache_folder import CacheFolder
 from recbench.experiment.digests import code_digest, own_models
 from recbench.experiment.outcome import Outcome
@@ -60,6 +61,8 @@ class Cache:
         """None if the fit's code is unknown, so that it must not be cached."""
         if (code := self._code(own_models(fit.settings))) is None:
             return None
+        if fit.bars and fit.goal and fit.goal.metric not in METRICS.built_in:
+            return None  # the code of a user's metric decides where this fit ends
         # Unless it may end the fit, a goal changes how answers are scored, and not the answers.
         work = fit if fit.bars else replace(fit, goal=None)
         described = json.dumps([self._identity(fit.fold), astuple(work), code])

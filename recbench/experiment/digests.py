@@ -13,6 +13,7 @@ from typing import Any
 
 import psutil
 
+from recbench.core import plugged
 from recbench.kernels import loops
 from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
@@ -58,7 +59,7 @@ def own_modules() -> dict[str, Path]:
     return {
         name: Path(file)
         for name, file in files.items()
-        if not (is_installed(file) or name.startswith(registry.PLUGIN_MODULE))
+        if not (is_installed(file) or name.startswith(plugged.PLUGIN_MODULE))
         and Path(file).is_file()
     }
 

@@ -16,7 +16,7 @@ from recbench.contract.training import factor_log, fit_by_epoch, folded_in
 from recbench.core.errors import FitError, InputError
 from recbench.core.threads import budget
 from recbench.data.interactions import Interactions
-from recbench.evaluation.folds import Fold, FoldKey, Folds
+from recbench.evaluation.folds import Fold, Folds
 from recbench.evaluation.metrics import METRICS
 from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit, Goal
@@ -121,7 +121,7 @@ def _answer(model: Served, steps: Steps, fit: Fit, fold: Fold, fit_seconds: floa
         answers |= {"items": lists.items, "covered": lists.covered}
     if not fit.predicts:
         predict_seconds = time.perf_counter() - began
-    if fit.list_length and fit.fold == FoldKey(0):
+    if fit.list_length and fit.fold.split == 0 and not fit.goal:
         with suppress(Exception):  # a model need have no similar items, and its scores stand
             answers["examples"] = example_lists(model)
     log = list(factor_log(model) or ())

@@ -13,7 +13,7 @@ from recbench.config.tuning import Space, Tuning
 from recbench.contract.recommender import nesting_setting
 from recbench.contract.training import factor_log
 from recbench.core.dotted import with_values
-from recbench.evaluation.folds import FoldKey
+from recbench.evaluation.folds import TRAIN_SHARE, FoldKey
 from recbench.evaluation.metrics import Metric
 from recbench.models import registry
 from recbench.serving.served import Served
@@ -36,7 +36,15 @@ class Variant:
         return {"label": self.label, "model": self.fixed["model"], **self.swept}
 
     def model(self, tuned: Mapping[str, Any]) -> Served:
-        return registry.build(with_values(self.fixed | self.swept, tuned))
+        return registry.build(with_values(self.fixed | self.swept_settings, tuned))
+
+    @property
+    def swept_settings(self) -> dict[str, Any]:
+        return {name: value for name, value in self.swept.items() if name != TRAIN_SHARE}
+
+    @property
+    def train_share(self) -> float:
+        return float(self.swept.get(TRAIN_SHARE, 1))
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,6 +120,7 @@ class Plan:
             largest = json.loads(shared) | ({nests: steps[-1]} if nests else {})
             goal = Goal(metric.name, config.top_n[0], threshold) if fold.validation else None
             predicts, length = _answers_needed(config, [metric] if goal else config.measured)
+            length = max(length, *config.top_n) if config.lists and not goal else length
             bar_at = {step: t.bar for t, step in step_of.items() if t.bar is not None}
             bars = tuple(bar_at.values()) if nests == "epochs" else ()
             fit = Fit(_json(largest), steps, fold, predicts, length, goal, bars)
@@ -123,17 +132,20 @@ class Plan:
     def fits(self) -> Mapping[Fit, list[Trial]]:
         """Each fit with its trials, in order of fold so that few are in memory at once."""
         fits = defaultdict(list)
-        for trial in sorted(self.slots, key=lambda t: (t.fold.split, -t.fold.validation)):
+        for trial in sorted(
+            self.slots, key=lambda t: (t.fold.split, t.fold.train_share, -t.fold.validation)
+        ):
             fits[self.slots[trial].fit].append(trial)
         return dict(fits)
 
 
 def variants_in(config: Config) -> list[Variant]:
+    shares = {TRAIN_SHARE: list(config.split.train_share)} if config.split.train_share else {}
     return [
         Variant(label, entry.fixed, swept, entry.tune, config.tuning_of(entry), metric)
         for label, entry in config.models.items()
         for metric in [config.tuning_metric(entry)]
-        for swept in combinations(entry.sweep)
+        for swept in combinations(entry.sweep | shares)
     ]
 
 

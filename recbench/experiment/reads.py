@@ -16,13 +16,13 @@ from importlib.util import source_from_cache
 from pathlib import Path
 from typing import Any
 
+from recbench.core.plugged import Plugged
 from recbench.evaluation.folds import Folds
 from recbench.experiment.digests import own_models
 from recbench.experiment.fitting import attempt
 from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit
 from recbench.models.plugins import Plugin, is_installed, load_plugins
-from recbench.models.registry import Classes
 
 _EVENTS = frozenset({"open", "os.scandir", "sqlite3.connect"})
 _NOT_READING = os.O_WRONLY | os.O_TRUNC | os.O_EXCL
@@ -32,7 +32,7 @@ _watched: ContextVar[bool] = ContextVar("watched", default=False)
 _stamps: dict[str, str] = {}
 
 
-def load_watched(plugins: Sequence[Plugin]) -> Classes:
+def load_watched(plugins: Sequence[Plugin]) -> Plugged:
     """`load_plugins`, noting the files that they read as they load."""
     with _watching() if plugins else nullcontext():
         return load_plugins(plugins)

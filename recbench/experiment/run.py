@@ -31,9 +31,20 @@ class Run:
 
     @cached_property
     def holdouts(self) -> Sequence[Holdout]:
-        """Each split's test set."""
+        """Each split's test set, beside the most training data that any model had."""
+        return self._holdouts[max(self._holdouts)]
+
+    def holdout(self, variant: Variant, split: int) -> Holdout:
+        return self._holdouts[variant.train_share][split]
+
+    @cached_property
+    def _holdouts(self) -> Mapping[float, Sequence[Holdout]]:
         folds, threshold = self.experiment.folds, self.experiment.threshold
-        return [folds.divide(FoldKey(n)).holdout(threshold) for n in range(folds.split.count)]
+        splits = range(folds.split.count)
+        return {
+            share: [folds.divide(FoldKey(n, train_share=share)).holdout(threshold) for n in splits]
+            for share in folds.split.train_share or [1]
+        }
 
     @cached_property
     def test_slots(self) -> Mapping[Variant, Mapping[int, Slot]]:

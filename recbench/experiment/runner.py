@@ -39,7 +39,7 @@ class Runner:
     def run(self) -> Run:
         # In order of split, since a study may look at its fold, and only the latest is kept.
         studies = self._experiment.studies()
-        going = sorted(studies, key=lambda study: study.split)
+        going = sorted(studies, key=lambda study: study.fold)
         slots: dict[Trial, Slot] = {}
         scores: dict[Trial, float] = {}
         for number in count(1):

@@ -27,7 +27,7 @@ class Study:
 
     def __init__(self, variant: Variant, split: int, folds: Folds) -> None:
         self.variant, self.split = variant, split
-        self.fold = FoldKey(split, variant.tuning.validation)
+        self.fold = FoldKey(split, variant.tuning.validation, variant.train_share)
         self.winner: Trial | None = None
         self._losses: dict[Trial, float] = {}
         """Of each candidate whose fit worked."""
@@ -47,7 +47,7 @@ class Study:
         `leading_loss` is the least of all studies that have the same fold and metric.
         """
         if not self.variant.tune:
-            return [Trial(self.variant, FoldKey(self.split))]
+            return [Trial(self.variant, self.fold.outer)]
         while not self._trails(leading_loss) and (candidates := self._search.ask()):
             self._asked = list(map(self._trials_of, candidates))
             if trials := [trial for steps in self._asked for trial in steps]:
@@ -56,7 +56,7 @@ class Study:
         if not self._losses:
             return []
         self.winner = min(self._losses, key=self._losses.__getitem__)
-        return [Trial(self.variant, FoldKey(self.split), self.winner.tuned)]
+        return [Trial(self.variant, self.fold.outer, self.winner.tuned)]
 
     def tell(self, scores: Mapping[Trial, float]) -> list[Trial]:
         """Take the scores of the trials that were last asked for, and return each candidate's best.
@@ -87,7 +87,7 @@ class Study:
         if not axes:
             return GridSearch({})
         seed = folds.seed if model.settings.seed is None else model.settings.seed
-        stream = np.random.default_rng([seed, self.split])
+        stream = np.random.default_rng([seed, folds.cut(self.fold)])
         return TPESearch(list(axes.values()), self.variant.tuning, int(stream.integers(2**32)))
 
     def _trials_of(self, tuned: Tuned) -> list[Trial]:

@@ -13,8 +13,8 @@ from pathlib import Path
 from types import ModuleType
 
 from recbench.contract.recommender import Recommender
+from recbench.core import plugged
 from recbench.core.errors import InputError
-from recbench.models import registry
 
 PACKAGE = Path(__file__).parents[1]
 
@@ -35,17 +35,26 @@ class Plugin:
 
     @property
     def module_name(self) -> str:
-        return registry.PLUGIN_MODULE + hashlib.sha256(self.source).hexdigest()[:16]
+        return plugged.PLUGIN_MODULE + hashlib.sha256(self.source).hexdigest()[:16]
 
 
-def load_plugins(plugins: Iterable[Plugin]) -> registry.Classes:
-    """Run the files, and return their models for `registry.scope`."""
-    models: registry.Classes = {}
-    with registry.scope(models):
+def load_plugins(plugins: Iterable[Plugin]) -> plugged.Plugged:
+    """Run the files, and return what they define, for `plugged.scope`."""
+    defined: plugged.Plugged = {}
+    with plugged.scope(defined):
         for plugin in plugins:
+            before = [thing for things in defined.values() for thing in things.values()]
             _run(plugin)
-            _check(plugin.path, [m for m in models.values() if m.__module__ == plugin.module_name])
-    return models
+            if before == [thing for things in defined.values() for thing in things.values()]:
+                raise InputError(
+                    f"{plugin.path}: no model here, and no metric or split. "
+                    "Subclass recbench.Model, and give it a `name`."
+                )
+            models = defined.get("model", {}).values()
+            _check(
+                plugin.path, [model for model in models if model.__module__ == plugin.module_name]
+            )
+    return defined
 
 
 def _run(plugin: Plugin) -> None:
@@ -61,8 +70,6 @@ def _run(plugin: Plugin) -> None:
 
 
 def _check(path: str, models: Sequence[type[Recommender]]) -> None:
-    if not models:
-        raise InputError(f"{path}: no model here. Subclass recbench.Model, and give it a `name`.")
     for model in (model for model in models if "name" in vars(model)):
         if model.learn is Recommender.learn and model.iterate is Recommender.iterate:
             raise InputError(f"{path}: {model.name} needs `learn` (in place of any `fit`).")

@@ -14,8 +14,9 @@ from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.statistics import CONFIDENCE
 from recbench.report import wording
-from recbench.report.charts.chart import Chart, by_ratings
-from recbench.report.charts.selection import BREAKDOWN_FIGURES, TIME_FIGURE
+from recbench.report.across_datasets import across_datasets
+from recbench.report.charts.chart import by_ratings
+from recbench.report.charts.selection import BREAKDOWN_FIGURES, TIME_FIGURE, Panels
 from recbench.report.ranking_table import rankings
 from recbench.report.standings import ranked
 from recbench.report.summaries import (
@@ -31,8 +32,8 @@ from recbench.report.wording import Sheet
 from recbench.results.tables import MAX_COMPARED, Results
 
 
-def page(results: Results, charts: Mapping[str, Chart], folder: Path) -> str:
-    """`folder` holds the charts' PNG files."""
+def page(results: Results, figures: Mapping[str, Panels], folder: Path) -> str:
+    """`folder` holds the figures' PNG files."""
     from jinja2 import Environment, PackageLoader, StrictUndefined
 
     environment = Environment(
@@ -43,38 +44,52 @@ def page(results: Results, charts: Mapping[str, Chart], folder: Path) -> str:
         lstrip_blocks=True,
         keep_trailing_newline=True,
     )
-    config, verdict = results.manifest.config, verdict_on(results)
-    metrics = dict.fromkeys([*config.metrics, *(row["metric"] for row in results.summary)])
+    manifest, verdict = results.manifest, verdict_on(results)
+    config = {k: v for k, v in msgspec.to_builtins(manifest.config).items() if k != "dataset" or v}
+    parts = [_about(part.at_full_share()) for part in results.by_dataset().values()]
+    across = across_datasets(results) if manifest.datasets else None
     return environment.get_template("page.html.jinja").render(
-        msgspec.structs.asdict(results.manifest),
+        msgspec.structs.asdict(manifest),
         counted=counted,
-        noun="rating" if results.manifest.data.feedback == "explicit" else "interaction",
-        data_name=wording.data_name(results),
+        parts=parts,
         failures=results.failures,
         verdict=verdict,
         examples=_examples(results, verdict),
         has_titles=any(row["title"] for row in results.examples),
-        rankings=rankings(results),
-        charts=charts,
-        images={n: b64encode((folder / f"{n}.png").read_bytes()).decode() for n in charts},
+        rankings=[across] if across else parts[0]["rankings"],
+        asked=[METRICS[name] for name in manifest.config.metrics],
+        charts={name: next(iter(panels.values())) for name, panels in figures.items()},
+        images={n: b64encode((folder / f"{n}.png").read_bytes()).decode() for n in figures},
         time_figure=TIME_FIGURE,
         breakdown_figures=BREAKDOWN_FIGURES,
-        metrics=[METRICS[name] for name in metrics],
-        comparisons={m.title: s for m in asked_measures(results) if (s := _pairs(results, m)).rows},
-        chosen=_chosen(results),
-        tuning_metrics=dict.fromkeys(row["metric"] for row in results.tuning),
-        times=_times(results),
-        breakdowns={by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
         config_yaml=yaml.safe_dump(
-            msgspec.to_builtins(config),
-            sort_keys=False,
-            allow_unicode=True,
-            default_flow_style=None,
+            config, sort_keys=False, allow_unicode=True, default_flow_style=None
         ),
         confidence=f"{CONFIDENCE:.0%}",
         significance=SIGNIFICANCE,
         max_compared=MAX_COMPARED,
     )
+
+
+def _about(results: Results) -> dict[str, Any]:
+    """What the page says of one dataset."""
+    manifest = results.manifest
+    metrics = dict.fromkeys([*manifest.config.metrics, *(row["metric"] for row in results.summary)])
+    return {
+        "name": wording.data_name(results),
+        "data": manifest.data,
+        "protocol": manifest.protocol,
+        "noun": "rating" if manifest.data.feedback == "explicit" else "interaction",
+        "rankings": rankings(results),
+        "metrics": [METRICS[name] for name in metrics],
+        "comparisons": {
+            m.title: s for m in asked_measures(results) if (s := _pairs(results, m)).rows
+        },
+        "chosen": _chosen(results),
+        "tuning_metrics": dict.fromkeys(row["metric"] for row in results.tuning),
+        "times": _times(results),
+        "breakdowns": {by: _breakdown(results, by) for by in BREAKDOWN_FIGURES},
+    }
 
 
 def _examples(results: Results, verdict: Verdict) -> dict[str, list[str]]:

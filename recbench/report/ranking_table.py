@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import zip_longest
 from math import inf, isnan
 from typing import NamedTuple
 
@@ -12,6 +13,7 @@ from recbench.report import wording
 from recbench.report.standings import FAIR_COVERAGE, Contest, Standing, ranked
 from recbench.report.summaries import (
     SIGNIFICANCE,
+    TIME_TITLES,
     Measure,
     Summary,
     asked_measures,
@@ -22,7 +24,7 @@ from recbench.results.tables import Results
 
 _COVERAGES = [Measure("test_coverage"), Measure("unaided_coverage")]
 _DAMPING = Measure("support_damping")
-_SHORT_TITLES = {
+SHORT_TITLES = {
     "support_damping": "Damping",
     "test_coverage": "Covered %",
     "unaided_coverage": "Unaided %",
@@ -37,6 +39,12 @@ _NOTES = {
 }
 
 
+WORSE, BETTER = "•", "∘"
+_SPREADS = {
+    "interval": f"; ± gives a {CONFIDENCE:.0%} interval over users",
+    "deviation": "; ± gives their standard deviation",
+    "none": "",
+}
 _LEGEND = {
     Standing.TIED: "†: not significantly different from the best (paired t-test over users, "
     f"Holm-corrected p of {SIGNIFICANCE} or more).",
@@ -47,6 +55,8 @@ _LEGEND = {
 class Cell(NamedTuple):
     text: str
     standing: Standing = Standing.PLAIN
+    versus: str = ""
+    """`WORSE` or `BETTER`, if it differs significantly from the reference."""
 
     @property
     def bold(self) -> bool:
@@ -55,7 +65,11 @@ class Cell(NamedTuple):
     @property
     def sign(self) -> str:
         """For formats that set the best in bold."""
-        return "" if self.bold else self.standing.value
+        return self.versus if self.bold else self.marks
+
+    @property
+    def marks(self) -> str:
+        return self.standing.value + self.versus
 
 
 @dataclass(frozen=True)
@@ -67,17 +81,27 @@ class RankingTable:
     cells: list[list[Cell]]
     remarks: list[str]
     """The first says what the table is."""
+    groups: tuple[tuple[str, int], ...] = ()
+    """With several datasets: each one's label, and how many columns it has, from the second on."""
 
     @property
     def rows(self) -> list[list[str]]:
-        marked = [any(c.standing.value for c in column) for column in zip(*self.cells, strict=True)]
+        rooms = [
+            max(len(cell.marks) for cell in column) for column in zip(*self.cells, strict=True)
+        ]
         return [
             [
-                cell.text + cell.standing.value.ljust(room and bool(cell.text))
-                for cell, room in zip(row, marked, strict=True)
+                cell.text + cell.marks.ljust(room * bool(cell.text))
+                for cell, room in zip(row, rooms, strict=True)
             ]
             for row in self.cells
         ]
+
+    @property
+    def full_titles(self) -> list[str]:
+        """For formats that have one row of headings."""
+        owners = ["", *(f"{label}: " for label, count in self.groups for _ in range(count))]
+        return [owner + title for owner, title in zip_longest(owners, self.titles, fillvalue="")]
 
     @property
     def width(self) -> int:
@@ -96,15 +120,38 @@ class RankingTable:
         return [*self.remarks, *(legend[mark] for mark in legend if mark in used)]
 
 
-def ranking(results: Results) -> RankingTable:
+def ranking(results: Results, *, times: bool = True) -> RankingTable:
     """All the models, on all that was asked."""
-    every, asked = summaries_of(results), asked_measures(results)
-    return _table(results, every, asked, _columns(results, every, asked))
+    every, asked = entrants(results), asked_measures(results)
+    measures = [m for m in _columns(results, every, asked) if times or m.name not in TIME_TITLES]
+    return _table(results, every, asked, measures)
+
+
+def spread_remark(results: Results, splits: list[int], *, uncertain: bool) -> str:
+    spread = results.manifest.config.spread
+    over = f"Means of {' or '.join(map(str, splits))} splits" if splits[-1] > 1 else "One split"
+    shown = uncertain and (splits[-1] > 1 or spread != "deviation")
+    return f"{over}{_SPREADS[spread] * shown}."
+
+
+def reference_remark(results: Results) -> Iterator[str]:
+    if (share := results.manifest.full_share) not in (None, 1):
+        yield f"Trained on {share:.0%} of each training set."
+    if reference := results.manifest.config.reference:
+        yield (
+            f"{WORSE} / {BETTER}: significantly worse / better than {reference} (paired t-test "
+            f"over users, Holm-corrected p below {SIGNIFICANCE})."
+        )
+
+
+def entrants(results: Results) -> list[Summary]:
+    labels = results.manifest.config.table.models
+    return [s for s in summaries_of(results) if labels is None or s.label in labels]
 
 
 def rankings(results: Results, width: float = inf) -> list[RankingTable]:
     """A table for ratings and one for lists, if the run has both, no wider than this as text."""
-    every, asked, goals = summaries_of(results), asked_measures(results), measures_by_goal(results)
+    every, asked, goals = entrants(results), asked_measures(results), measures_by_goal(results)
     if len(goals) < 2:
         return [_fitted(results, every, asked, width)]
     goals["ratings"] = [measure for measure in asked if measure not in goals["lists"]]
@@ -141,7 +188,7 @@ def _table(
     abridged = len(shown) < len(every)
     columns = [
         [Cell(summary.name) for summary in shown],
-        *(_cells(results, shown, measure, abridged=abridged) for measure in measures),
+        *(cells_of(results, shown, measure, abridged=abridged) for measure in measures),
     ]
     for column in columns[2:] if brief else ():
         column[:] = [cell._replace(text=cell.text.partition(" ± ")[0]) for cell in column]
@@ -153,8 +200,8 @@ def _table(
     if brief and not any(measure.metric.kind == "rated" for measure in asked):
         names = [name.removeprefix("catalog_") for name in names]
     return RankingTable(
-        header=["Model", *(_SHORT_TITLES.get(name, name) for name in names)],
-        titles=["Model", *(_SHORT_TITLES.get(m.name) or m.title for m in measures)],
+        header=["Model", *(SHORT_TITLES.get(name, name) for name in names)],
+        titles=["Model", *(SHORT_TITLES.get(m.name) or m.title for m in measures)],
         cells=[list(row) for row in zip(*columns, strict=True)],
         remarks=list(_remarks(results, shown, measures, abridged=abridged, any_best=any_best)),
     )
@@ -181,7 +228,7 @@ def _damping(results: Results, summary: Summary) -> str:
     return as_text(value) if value and not summary.ranks_only else ""
 
 
-def _cells(
+def cells_of(
     results: Results, summaries: list[Summary], measure: Measure, *, abridged: bool
 ) -> list[Cell]:
     estimates = [summary.estimate(measure) for summary in summaries]
@@ -193,14 +240,28 @@ def _cells(
         return [Cell(wording.percent(estimate.value)) for estimate in estimates]
     reaches = [estimate.high - estimate.value for estimate in estimates]
     digits = wording.digits_for(min((reach for reach in reaches if reach > 0), default=0))
-    largest = max((estimate.value for estimate in estimates if estimate.value > 0), default=0)
+    largest = max((abs(value) for value, _, _ in estimates if not isnan(value)), default=0)
     digits = min(digits, max(4, wording.digits_for(largest) + 2))
     texts = {
         summary: " ± ".join(wording.decimal(x, digits) for x in (value, reach) if not isnan(x))
         for summary, (value, _, _), reach in zip(summaries, estimates, reaches, strict=True)
     }
-    marks = Contest(results, summaries, measure).standings(abridged=abridged)
-    return [Cell(text, marks.get(s, Standing.PLAIN)) for s, text in texts.items()]
+    contest = Contest(results, summaries, measure)
+    marks = contest.standings(abridged=abridged)
+    reference = next(
+        (s for s in summaries_of(results) if s.label == results.manifest.config.reference), None
+    )
+    if reference is None:
+        return [Cell(text, marks.get(s, Standing.PLAIN)) for s, text in texts.items()]
+    return [
+        Cell(
+            text,
+            Standing.BEST if marks.get(s) is Standing.BEST else Standing.PLAIN,
+            WORSE * contest.clearly_beats(reference, s)
+            + BETTER * contest.clearly_beats(s, reference),
+        )
+        for s, text in texts.items()
+    ]
 
 
 def _remarks(
@@ -212,11 +273,11 @@ def _remarks(
     any_best: bool,
 ) -> Iterator[str]:
     splits = results.manifest.protocol.splits
-    over = "One split" if splits == 1 else f"Means of {splits} splits"
     yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
     uncertain = any(m.name in METRICS and m.metric.kind != "coverage" for m in measures)
-    yield over + f"; ± gives a {CONFIDENCE:.0%} interval over users" * uncertain + "."
-    if results.comparisons and any_best:
+    yield spread_remark(results, [splits], uncertain=uncertain)
+    yield from reference_remark(results)
+    if results.comparisons and any_best and not results.manifest.config.reference:
         yield "Unmarked values differ significantly from the best, where a best is marked."
         if splits == 1:
             yield "With one split, that holds for these fits, and perhaps not for other seeds."

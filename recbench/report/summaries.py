@@ -39,6 +39,11 @@ class Measure(NamedTuple):
         return f"{self.name}@{self.top_n}" if self.top_n else self.name
 
     @property
+    def short_title(self) -> str:
+        title = self.title.removeprefix("Catalog ").replace(" @", "@")
+        return title[0].upper() + title[1:]
+
+    @property
     def title(self) -> str:
         title = TIME_TITLES.get(self.name) or self.metric.title
         return f"{title} @{self.top_n}" if self.top_n else title
@@ -82,9 +87,10 @@ def summaries_of(results: Results) -> list[Summary]:
     splits = results.manifest.protocol.splits
     found: dict[str, Summary] = {}
     for row in results.summary:
-        ranks_only = results.name(row) in results.manifest.rankers
+        settings = {name: row[name] for name in results.manifest.swept_settings(row["label"])}
+        ranks_only = variant_name(row["label"], settings) in results.manifest.rankers
         summary = Summary(row["label"], results.swept(row), row["splits"] < splits, ranks_only)
-        estimate = Estimate(*(or_nan(row[part]) for part in Estimate._fields))
+        estimate = _estimate(row, results.manifest.config.spread)
         measure = Measure(row["metric"], row["top_n"])
         found.setdefault(summary.name, summary).estimates[measure] = estimate
     for row in results.timings:
@@ -94,6 +100,17 @@ def summaries_of(results: Results) -> list[Summary]:
                 so_far = timed.estimates.get(Measure(name), Estimate(0)).value
                 timed.estimates[Measure(name)] = Estimate(so_far + seconds / splits)
     return list(found.values())
+
+
+def _estimate(row: Row, spread: str) -> Estimate:
+    value, deviation = or_nan(row["value"]), or_nan(row["deviation"])
+    if spread == "interval":
+        return Estimate(value, or_nan(row["low"]), or_nan(row["high"]))
+    return (
+        Estimate(value, value - deviation, value + deviation)
+        if spread == "deviation"
+        else Estimate(value)
+    )
 
 
 def by_label(summaries: Iterable[Summary]) -> dict[str, list[Summary]]:

@@ -3,7 +3,8 @@
 import re
 import textwrap
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from itertools import accumulate, pairwise
 
 from recbench.report.ranking_table import Cell, RankingTable
 
@@ -30,6 +31,8 @@ _LATEX = {
     "×": r"$\times$",
     "†": r"$^\dagger$",
     "‡": r"$^\ddagger$",
+    "•": r"$^\bullet$",
+    "∘": r"$^\circ$",
 }
 # The accents that pdfLaTeX sets with no package loaded.
 _LATEX_LETTER = re.compile("[ -~]|[A-Za-z][\u0300-\u0303\u0308\u030a\u030c\u0327]")
@@ -47,10 +50,10 @@ def markdown_table(header: Sequence[str], rows: Sequence[Sequence[str]], align: 
 
 def ranking_markdown(table: RankingTable) -> str:
     rows = [
-        [f"**{cell.text}**" if cell.bold else markdown(cell.text) + cell.sign for cell in row]
+        [(f"**{cell.text}**" if cell.bold else markdown(cell.text)) + cell.sign for cell in row]
         for row in table.cells
     ]
-    header = [*map(markdown, table.titles)]
+    header = [*map(markdown, table.full_titles)]
     return f"{markdown_table(header, rows)}\n\n{markdown(table.explained())}\n"
 
 
@@ -59,27 +62,42 @@ def latex(text: str) -> str:
     return "".join(_LATEX.get(c) or _settable(c) for c in " ".join(text.split()))
 
 
-def ranking_latex(table: RankingTable) -> str:
-    def line(cells: Sequence[str]) -> str:
-        return "      " + " & ".join(cells) + r" \\"
-
+def ranking_latex(table: RankingTable, caption: str | None, label: str) -> str:
+    """What the marks mean stands below the table, so that the caption is short."""
+    heading, *notes = table.sentences("Bold")
+    kind = "table*" if table.groups else "table"
     lines = [
         r"% Needs \usepackage{booktabs}. With graphicx too, a wide table shrinks to fit.",
-        r"\begin{table}",
+        rf"\begin{{{kind}}}",
         r"  \centering\small\setlength{\tabcolsep}{5pt}",
-        rf"  \caption{{{latex(table.explained())}}}",
+        rf"  \caption{{{latex(caption or heading)}}}",
+        rf"  \label{{{re.sub(r'[^A-Za-z0-9:.-]+', '-', label)}}}",
         r"  \medskip\providecommand{\resizebox}[3]{#3}%",
         r"  \resizebox{\ifdim\width>\linewidth\linewidth\else\width\fi}{!}{%",
         rf"    \begin{{tabular}}{{l{'r' * (len(table.titles) - 1)}}}",
         r"      \toprule",
-        line([*map(_latex_heading, table.titles)]),
+        *_latex_groups(table),
+        _latex_line([*map(_latex_heading, table.titles)]),
         r"      \midrule",
-        *(line([*map(_latex_cell, row)]) for row in table.cells),
+        *(_latex_line([*map(_latex_cell, row)]) for row in table.cells),
         r"      \bottomrule",
         r"    \end{tabular}}",
-        r"\end{table}",
+        rf"  \par\smallskip\parbox{{\linewidth}}{{\footnotesize {latex(' '.join(notes))}}}",
+        rf"\end{{{kind}}}",
     ]
     return "\n".join(lines) + "\n"
+
+
+def _latex_line(cells: Sequence[str]) -> str:
+    return "      " + " & ".join(cells) + r" \\"
+
+
+def _latex_groups(table: RankingTable) -> Iterator[str]:
+    if table.groups:
+        names = (rf"\multicolumn{{{count}}}{{c}}{{{latex(name)}}}" for name, count in table.groups)
+        yield _latex_line(["", *names])
+        edges = pairwise(accumulate((count for _, count in table.groups), initial=2))
+        yield "      " + "".join(rf"\cmidrule(lr){{{start}-{end - 1}}}" for start, end in edges)
 
 
 def _settable(character: str) -> str:
@@ -95,6 +113,7 @@ def _latex_heading(title: str) -> str:
 
 
 def _latex_cell(cell: Cell) -> str:
-    if cell.bold:
-        return rf"\textbf{{{latex(cell.text)}}}"
-    return latex(cell.text) + (rf"\rlap{{{latex(cell.sign)}}}" if cell.sign else "")
+    value, sign, reach = cell.text.partition(" ± ")
+    text = rf"\textbf{{{latex(value)}}}" if cell.bold else latex(value)
+    text += rf"{{\scriptsize\,$\pm${reach}}}" * bool(sign)
+    return text + (rf"\rlap{{{latex(cell.sign)}}}" if cell.sign else "")

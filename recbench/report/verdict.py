@@ -4,7 +4,7 @@ import shlex
 from dataclasses import dataclass
 from math import inf
 
-from recbench.core.phrases import counted
+from recbench.core.phrases import counted, in_words
 from recbench.report import wording
 from recbench.report.standings import Contest, Standing, ranked
 from recbench.report.summaries import Measure, Summary, measures_by_goal, summaries_of
@@ -33,6 +33,10 @@ class Verdict:
 
 
 def verdict_on(results: Results) -> Verdict:
+    """None is given on several datasets, or where a `reference` leaves most pairs untested."""
+    if results.manifest.datasets or results.manifest.config.reference:
+        return Verdict([])
+    results = results.at_full_share()
     goals = measures_by_goal(results).items()
     choices = [found for goal, (first, *_) in goals if (found := _choice(results, goal, first))]
     if not choices or (command := results.manifest.train_command) is None:
@@ -60,11 +64,13 @@ def _choice(results: Results, goal: str, measure: Measure) -> Choice | None:
         return None
     marks = contest.standings(abridged=False)
     close = [s.name for s in rivals if s is not best and marks.get(s) is not Standing.PLAIN]
-    reasons = [f"Its {_title(measure)} is {_value(best, measure)}{_gain(measure, best, to_beat)}."]
+    reasons = [
+        f"Its {measure.short_title} is {_value(best, measure)}{_gain(measure, best, to_beat)}."
+    ]
     if best is not top:
         reasons.append(f"{top.name} has {_value(top, measure)}, but too unsteadily to count on.")
     elif close and marks:
-        others = " and ".join(close) if len(close) < 4 else f"{len(close)} others"
+        others = in_words(close) if len(close) < 4 else f"{len(close)} others"
         reasons.append(f"Its lead over {others} may be chance.")
     if goal == "lists":
         reasons += _variety(results, best, measure)
@@ -79,7 +85,7 @@ def _choice(results: Results, goal: str, measure: Measure) -> Choice | None:
 def _nothing_better(goal: str, measure: Measure, best: Summary, simple: Summary) -> Choice:
     what = "popularity" if goal == "lists" else "the baseline"
     does = "lists the most popular items" if goal == "lists" else "only adds up averages"
-    reasons = f"{simple.label} {does}, and its {_title(measure)} is {_value(simple, measure)}."
+    reasons = f"{simple.label} {does}, and its {measure.short_title} is {_value(simple, measure)}."
     if best is not simple:
         reasons += f" {best.label} has {_value(best, measure)}, but that lead may be chance."
     reasons += " A personal model may win once there is more data on each user."
@@ -112,7 +118,3 @@ def _variety(results: Results, best: Summary, measure: Measure) -> list[str]:
 
 def _value(summary: Summary, measure: Measure) -> str:
     return wording.precise(summary.estimate(measure).value)
-
-
-def _title(measure: Measure) -> str:
-    return measure.title.removeprefix("Catalog ").replace(" @", "@")

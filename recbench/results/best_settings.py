@@ -10,6 +10,7 @@ from recbench.core.dotted import with_values
 from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
 from recbench.core.table import Row, as_text, from_text
+from recbench.evaluation.folds import TRAIN_SHARE
 from recbench.evaluation.metrics import METRICS
 from recbench.results.manifest import BestSettings, Manifest
 
@@ -21,14 +22,14 @@ def best_settings(manifest: Manifest, tuning: list[Row]) -> list[BestSettings]:
     """Each tuned variant's best candidate over all splits."""
     config, found = manifest.config, []
     variants: dict[tuple[str, Spelling], list[Row]] = defaultdict(list)
-    for row in tuning:
-        variants[row["label"], _spelling(row, manifest.swept[row["label"]])].append(row)
+    for row in (row for row in tuning if row.get(TRAIN_SHARE) == manifest.full_share):
+        variants[row["label"], _spelling(row, manifest.swept_settings(row["label"]))].append(row)
     for (label, variant), rows in variants.items():
         space = config.tuned(label)
         is_grid = not any(isinstance(choices, dict) for choices in space.values())
         losses = (_mean_losses if is_grid else _losses_against_defaults)(rows, space)
         if losses[best := min(losses, key=losses.__getitem__)] < inf:
-            sweep = {name: config.models[label][name] for name in manifest.swept[label]}
+            sweep = {name: config.models[label][name] for name in manifest.swept_settings(label)}
             swept, tuned = _values(sweep, variant), _values(space, best)
             found.append(BestSettings(label=label, swept=swept, tuned=tuned))
     return found
@@ -64,7 +65,7 @@ def final_settings(manifest: Manifest, label: str, given: dict[str, Any]) -> dic
     config = manifest.config
     if label not in config.models:
         raise InputError(f"that run has no label '{label}'. {suggestion(label, config.models)}")
-    settings, swept = dict(config.models[label]), manifest.swept[label]
+    settings, swept = dict(config.models[label]), manifest.swept_settings(label)
     for name in swept:
         if name not in given and len(settings[name]) > 1:
             advice = f"Pick a value with --set {name}=..., or move it under `tune`."

@@ -9,6 +9,7 @@ from recbench.config.schema import Config
 from recbench.core.phrases import counted, listed
 from recbench.core.table import Row
 from recbench.evaluation.answers import Holdout
+from recbench.evaluation.folds import TRAIN_SHARE
 from recbench.evaluation.metrics import METRICS
 from recbench.experiment.run import Run
 from recbench.results.grid_edges import edge_advice
@@ -96,7 +97,10 @@ def _popularity(config: Config, summary: list[Row], feedback: str) -> Iterator[s
     rivals = [
         row
         for row in summary
-        if row["metric"] in judged[:1] and row["top_n"] == config.top_n[0] and row["value"] >= 0
+        if row["metric"] in judged[:1]
+        and row["top_n"] == config.top_n[0]
+        and row["value"] >= 0
+        and row.get(TRAIN_SHARE, 1) == max(config.split.train_share or [1])
     ]
     values = [(row["value"], row["model"] != "popularity") for row in rivals]
     if len(rivals) > 1 and not max(values)[1]:

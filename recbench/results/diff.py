@@ -47,12 +47,22 @@ class Diff:
             after = dict.fromkeys(before, new)
         for name, folder in before.items():
             if name in after:
-                old_run, new_run = Results.read(folder), Results.read(after[name])
-                self.notes += [f"{name}: {note}" for note in _notes(old_run, new_run)]
-                self.problems += [{"config": name} | p for p in self._problems(old_run, new_run)]
+                self._compare_runs(name, Results.read(folder), Results.read(after[name]))
             else:
                 self.problems.append({"config": name, "problem": "missing folder"})
         self.notes += [f"{name}: only in {new}." for name in after if name not in before]
+
+    def _compare_runs(self, name: str, old: Results, new: Results) -> None:
+        pairs: dict[str, tuple[Results, Results | None]] = {name: (old, new)}
+        if old.manifest.datasets or new.manifest.datasets:
+            after = new.by_dataset()
+            pairs = {f"{name}/{k}": (part, after.get(k)) for k, part in old.by_dataset().items()}
+        for config, (before, now) in pairs.items():
+            if now is None:
+                self.problems.append({"config": config, "problem": "missing dataset"})
+            else:
+                self.notes += [f"{config}: {note}" for note in _notes(before, now)]
+                self.problems += [{"config": config} | p for p in self._problems(before, now)]
 
     def _problems(self, old: Results, new: Results) -> Iterator[Row]:
         known = set(_failed(old))
@@ -119,7 +129,7 @@ def _failed(results: Results) -> list[tuple[str, str, str, int]]:
 def _without_unset(setting: Any) -> Any:
     """A later version may store a key that an earlier one lacked."""
     return (
-        {k: v for k, v in setting.items() if v is not None}
+        {k: v for k, v in setting.items() if v is not None and (k, v) != ("repeats", 1)}
         if isinstance(setting, dict)
         else setting
     )

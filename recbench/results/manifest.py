@@ -11,6 +11,8 @@ import msgspec
 from recbench.core.errors import InputError
 from recbench.core.formats import require_readable
 from recbench.data.summary import Facts
+from recbench.evaluation.folds import TRAIN_SHARE
+from recbench.evaluation.metrics.metric import METRICS, Kind, Metric
 
 MANIFEST = "run.json"
 
@@ -27,18 +29,47 @@ class StoredTuning(Record, frozen=True, omit_defaults=True):
     margin: float | None = None
 
 
-class StoredFigure(Record, frozen=True):
+class StoredFigure(Record, frozen=True, omit_defaults=True):
     x: str
     y: str
     title: str
     models: list[str] | None
+    color: str | None = None
+    size: tuple[float, float] | None = None
+    x_label: str | None = None
+    y_label: str | None = None
+    x_limits: tuple[float, float] | None = None
+    y_limits: tuple[float, float] | None = None
+    x_log: bool | None = None
+    y_log: bool | None = None
+    bands: bool | None = None
 
 
-class StoredConfig(Record, frozen=True):
+class StoredTable(Record, frozen=True):
+    caption: str | None = None
+    label: str | None = None
+    models: list[str] | None = None
+    times: bool | None = None
+
+
+class StoredMetric(Record, frozen=True):
+    """A user's own metric, as far as its results need it."""
+
+    title: str
+    kind: Kind
+    meaning: str
+    higher_is_better: bool
+    needs_lists: bool
+    root: bool
+    descriptive: bool
+    additive: bool
+
+
+class StoredConfig(Record, frozen=True, omit_defaults=True):
     """A config with its defaults filled in. Unlike `Config`, it opens without its plugins."""
 
     title: str
-    dataset: dict[str, Any]
+    dataset: dict[str, Any] | None
     split: dict[str, Any]
     seed: int
     models: dict[str, dict[str, Any]]
@@ -49,6 +80,12 @@ class StoredConfig(Record, frozen=True):
     predictions: bool
     timing: bool
     figures: dict[str, StoredFigure] | None
+    datasets: dict[str, dict[str, Any]] | None = None
+    reference: str | None = None
+    spread: Literal["interval", "deviation", "none"] = "interval"
+    per_user: bool = False
+    lists: bool = False
+    table: StoredTable = StoredTable()
 
     def tuned(self, label: str) -> dict[str, Any]:
         """The list or the range to try for each setting that the label tunes."""
@@ -94,6 +131,8 @@ class SourceRecord(Record, frozen=True):
 
 
 class Manifest(Record, frozen=True):
+    """With several `datasets`, each has its own, and `data` and `protocol` are the first one's."""
+
     format: int
     name: str
     command: str | None
@@ -114,8 +153,24 @@ class Manifest(Record, frozen=True):
     """The variants whose scores are not ratings, to which no damping applies."""
     train_command: str | None = None
     """The start of the command that trains one of these models on the same data."""
+    own_metrics: dict[str, StoredMetric] = msgspec.field(default_factory=dict)
+    integer_ids: list[str] = msgspec.field(default_factory=list)
+    """The sides whose ids were given as integers in Python."""
+    datasets: dict[str, "Manifest"] = msgspec.field(default_factory=dict)
     checksums: dict[str, str] = msgspec.field(default_factory=dict)
     """Of each table, so that one that was cut or edited is not taken for the run's."""
+
+    def __post_init__(self) -> None:
+        for name, traits in self.own_metrics.items():
+            METRICS.described[name] = Metric(name, formula=None, **msgspec.structs.asdict(traits))
+
+    def swept_settings(self, label: str) -> list[str]:
+        return [name for name in self.swept[label] if name != TRAIN_SHARE]
+
+    @property
+    def full_share(self) -> float | None:
+        """The largest `train_share`, if there are any."""
+        return max(self.config.split.get(TRAIN_SHARE) or [], default=None)
 
     @property
     def failed_fits(self) -> list[FitRecord]:
@@ -126,7 +181,10 @@ class Manifest(Record, frozen=True):
         files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
         checksums = {name: checksum(folder / name) for name in files if name.endswith(".csv")}
         written = msgspec.structs.replace(self, files=files, checksums=checksums)
-        text = json.dumps(msgspec.to_builtins(written), indent=1, ensure_ascii=False)
+        stored = msgspec.to_builtins(written)
+        if self.datasets:
+            del stored["data"], stored["protocol"]
+        text = json.dumps(stored, indent=1, ensure_ascii=False)
         (folder / MANIFEST).write_text(text + "\n", encoding="utf-8")
         return written
 
@@ -136,13 +194,14 @@ class Manifest(Record, frozen=True):
         try:
             stored = json.loads(path.read_bytes())
             require_readable(stored["format"])
-            return msgspec.convert(stored, cls)
+            first: dict[str, Any] = next(iter(stored.get("datasets", {}).values()), {})
+            return msgspec.convert(first | stored, cls)
         except InputError as error:
             raise InputError(f"{path}: {error}") from None
         except OSError as error:
             cause = f"{MANIFEST}: {error.strerror}"
             raise InputError(f"{folder}: not a results folder ({cause}).") from None
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError):
             raise InputError(
                 f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
             ) from None

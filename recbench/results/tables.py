@@ -5,6 +5,7 @@ from collections.abc import Container, Mapping
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from io import StringIO
+from itertools import chain
 from math import isclose
 from pathlib import Path
 from statistics import fmean
@@ -15,7 +16,9 @@ import msgspec
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.formats import FORMAT
-from recbench.core.table import Row, Table, as_text, from_text, read_csv
+from recbench.core.phrases import suggestion
+from recbench.core.table import Row, Table, as_text, from_text, read_csv, shown
+from recbench.evaluation.folds import TRAIN_SHARE
 from recbench.evaluation.metrics import METRICS
 from recbench.results.best_settings import best_settings
 from recbench.results.manifest import Manifest, checksum
@@ -23,21 +26,28 @@ from recbench.results.manifest import Manifest, checksum
 MAX_COMPARED = 24
 """With more variants than this, only the models that sweep nothing are compared in pairs."""
 
-# `*` stands for a column per swept setting, and `**` for one per swept or tuned setting.
+# `*` stands for a column per swept setting, `**` for one per swept or tuned setting, and `+` for
+# `train_share` if there is one. With several datasets, all tables but `ranks` start with `dataset`.
 COLUMNS = {
     "metrics": "label model split * top_n metric value count",
     "timings": "label model split * fit_seconds predict_seconds threads",
-    "summary": "label model * top_n metric value low high splits",
+    "summary": "label model * top_n metric value low high splits deviation",
     "factors": "label model split * factor epochs_run singular_value kept",
     "tuning": "label model split ** metric value chosen",
-    "comparisons": "top_n metric first second difference low high p_value p_holm users",
-    "breakdown": "label model * by from to count mae rmse",
+    "comparisons": "+ top_n metric first second difference low high p_value p_holm users",
+    "breakdown": "label model * by from to count mae rmse mae_low mae_high rmse_low rmse_high",
     "examples": "label model of of_title rank item title",
+    "ranks": "top_n metric label mean_rank datasets friedman_p",
 }
-PREDICTION_COLUMNS = "label split * user item rating prediction"
+EXPORT_COLUMNS = {
+    "predictions": "label split * user item rating prediction",
+    "per_user": "label split * user top_n metric value count",
+    "lists": "label split * user rank item hit",
+}
+NOT_IN_FORMAT_1 = dict.fromkeys(["deviation", "mae_low", "mae_high", "rmse_low", "rmse_high"], "")
 TEXT_COLUMNS = {
     *("label", "model", "metric", "first", "second", "by", "user", "item"),
-    *("of", "of_title", "title"),
+    *("dataset", "of", "of_title", "title"),
 }
 NUMBER_COLUMNS = {"value", "low", "high", "count", "splits", "fit_seconds", "predict_seconds"}
 ALWAYS_WRITTEN = ("metrics", "timings", "summary")
@@ -62,32 +72,108 @@ class Results:
     comparisons: list[Row] = field(default_factory=list)
     breakdown: list[Row] = field(default_factory=list)
     examples: list[Row] = field(default_factory=list)
-    predictions_csv: Path | str = field(default="", compare=False)
-    """The file, or its text if there is no folder."""
+    ranks: list[Row] = field(default_factory=list)
+    exports: Mapping[str, Path | str] = field(default_factory=dict, compare=False)
+    """The file of each large table that was asked for, or its text if there is no folder."""
 
+    # These are read when first asked for, since they may have millions of rows.
     @cached_property
     def predictions(self) -> list[Row]:
-        """Read when first asked for, since they may be millions. Empty without `predictions`."""
-        if isinstance(source := self.predictions_csv, Path):
-            return _read_table(source.parent, "predictions", self.manifest)
-        return _rows(StringIO(source, newline=""), _columns(self.manifest, "predictions"))
+        return self._exported("predictions")
+
+    @cached_property
+    def per_user(self) -> list[Row]:
+        return self._exported("per_user")
+
+    @cached_property
+    def lists(self) -> list[Row]:
+        return self._exported("lists")
 
     def __repr__(self) -> str:
-        sizes = ", ".join(f"{name}: {len(getattr(self, name))} rows" for name in COLUMNS)
-        return f"Results({sizes})"
+        columns = [[name, *map(shown, cells.tolist())] for name, cells in self.overview().items()]
+        padded = [[cell.ljust(max(map(len, column))) for cell in column] for column in columns]
+        return "\n".join("  ".join(line).rstrip() for line in zip(*padded, strict=True))
+
+    def _repr_html_(self) -> str:
+        return self.overview()._repr_html_()
+
+    def overview(self) -> Table:
+        """The summary's values, with a row per variant and a column per metric asked for."""
+        rows: dict[tuple[str | None, str], Row] = {}
+        for row in (row for row in self.summary if row["metric"] in self.manifest.config.metrics):
+            front = {"dataset": row["dataset"]} if self.manifest.datasets else {}
+            line = rows.setdefault(
+                (row.get("dataset"), self.name(row)), front | {"name": self.name(row)}
+            )
+            line[f"{row['metric']}@{row['top_n']}" if row["top_n"] else row["metric"]] = row[
+                "value"
+            ]
+        return Table.from_rows(list(rows.values()), dict.fromkeys(chain(*rows.values())))
 
     @property
     def failures(self) -> list[str]:
         """A sentence for each fit that failed."""
         return [
-            f"{fit.label} {fit.settings}".rstrip()
+            f"{label}: " * bool(self.manifest.datasets)
+            + f"{fit.label} {fit.settings}".rstrip()
             + f" failed on the {fit.stage} part of split {fit.split}: {fit.error}"
-            for fit in self.manifest.failed_fits
+            for label, manifest in (self.manifest.datasets or {"": self.manifest}).items()
+            for fit in manifest.failed_fits
         ]
+
+    def by_dataset(self) -> dict[str, "Results"]:
+        """The results on each dataset, as of a run on it alone, but without the large tables."""
+        if not self.manifest.datasets:
+            return {self.manifest.data.name: self}
+        return {
+            label: self._where("dataset", label, manifest)
+            for label, manifest in self.manifest.datasets.items()
+        }
+
+    def on(self, dataset: str | None) -> "Results":
+        """Those on one dataset, which needs naming only if there are several."""
+        parts = self.by_dataset()
+        if dataset is None and len(parts) == 1:
+            return next(iter(parts.values()))
+        if dataset not in parts:
+            raise InputError(f"--dataset: name one of that run's. {suggestion(dataset, parts)}")
+        return parts[str(dataset)]
+
+    def at_full_share(self) -> "Results":
+        """Of one dataset: only the rows of the largest `train_share`, which is then no sweep."""
+        manifest = self.manifest
+        if not any(TRAIN_SHARE in names for names in manifest.swept.values()):
+            return self
+        swept = {label: manifest.swept_settings(label) for label in manifest.swept}
+        return self._where(
+            TRAIN_SHARE, manifest.full_share, msgspec.structs.replace(manifest, swept=swept)
+        )
+
+    def _where(self, column: str, value: Any, manifest: Manifest) -> "Results":
+        tables: dict[str, Any] = {
+            name: [row for row in getattr(self, name) if row.get(column, value) == value]
+            for name in COLUMNS.keys() - {"ranks"}
+        }
+        return Results(manifest, **tables)
+
+    def _exported(self, table: str) -> list[Row]:
+        """Empty unless the config asked for it."""
+        if isinstance(source := self.exports.get(table, ""), Path):
+            rows = _read_table(source.parent, table, self.manifest)
+        else:
+            rows = _rows(StringIO(source, newline=""), _columns(self.manifest, table))
+        for row in rows:
+            for side in self.manifest.datasets.get(
+                row.get("dataset", ""), self.manifest
+            ).integer_ids:
+                if side in row and isinstance(number := from_text(row[side]), int):
+                    row[side] = number
+        return rows
 
     def swept(self, row: Row) -> dict[str, Any]:
         """The values in `row` of the settings that its label sweeps."""
-        return {name: row[name] for name in self.manifest.swept[row["label"]]}
+        manifest = self.manifest.datasets.get(row.get("dataset", ""), self.manifest)
+        return {name: row[name] for name in manifest.swept[row["label"]]}
 
     def name(self, row: Row) -> str:
         return variant_name(row["label"], self.swept(row))
@@ -113,8 +199,8 @@ class Results:
         folder, manifest = expanded(folder), Manifest.read(expanded(folder))
         names = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
         stored: dict[str, Any] = {name: _read_table(folder, name, manifest) for name in names}
-        if manifest.config.predictions:
-            stored["predictions_csv"] = folder.resolve() / "predictions.csv"
+        asked = (name for name in EXPORT_COLUMNS if getattr(manifest.config, name))
+        stored["exports"] = {name: folder.resolve() / f"{name}.csv" for name in asked}
         results = cls(manifest, **stored)
         return results._from_format_1(folder) if manifest.format == 1 else results
 
@@ -128,7 +214,7 @@ class Results:
         return replace(self, manifest=manifest)._with_best_settings()
 
     def _with_best_settings(self) -> "Results":
-        best = best_settings(self.manifest, self.tuning)
+        best = [] if self.manifest.datasets else best_settings(self.manifest, self.tuning)
         manifest = msgspec.structs.replace(self.manifest, format=FORMAT, best_settings=best)
         return replace(self, manifest=manifest)
 
@@ -136,8 +222,13 @@ class Results:
 def _columns(manifest: Manifest, table: str) -> list[str]:
     swept = [name for names in manifest.swept.values() for name in names]
     tuned = [name for label in manifest.config.models for name in manifest.config.tuned(label)]
-    meaning = {"*": swept, "**": swept + tuned}
-    words = (PREDICTION_COLUMNS if table == "predictions" else COLUMNS[table]).split()
+    meaning = {
+        "*": swept,
+        "**": swept + tuned,
+        "+": [name for name in swept if name == TRAIN_SHARE],
+    }
+    words = ["dataset"] * (bool(manifest.datasets) and table != "ranks")
+    words += (COLUMNS | EXPORT_COLUMNS)[table].split()
     return list(dict.fromkeys(name for word in words for name in meaning.get(word, [word])))
 
 
@@ -146,7 +237,8 @@ def _cell(column: str, text: str) -> Any:
 
 
 def _rows(file: TextIO, columns: list[str]) -> list[Row]:
-    return [{name: _cell(name, row[name]) for name in columns} for row in read_csv(file)]
+    rows = (NOT_IN_FORMAT_1 | row for row in read_csv(file))
+    return [{name: _cell(name, row[name]) for name in columns} for row in rows]
 
 
 def _read_table(folder: Path, table: str, manifest: Manifest) -> list[Row]:

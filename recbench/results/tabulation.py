@@ -13,6 +13,7 @@ from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.evaluation.answers import Answers
 from recbench.evaluation.breakdown import breakdown
+from recbench.evaluation.folds import TRAIN_SHARE
 from recbench.evaluation.metrics import Metric
 from recbench.evaluation.statistics import holm, interval, paired
 from recbench.experiment.outcome import Outcome
@@ -37,9 +38,10 @@ class Entrant:
 
 def tables_of(run: Run) -> dict[str, list[Row]]:
     variants = run.experiment.variants
-    # Choosing a sweep's best value to compare would be tuning on the test set.
-    few = len(variants) <= MAX_COMPARED
-    to_compare = [variant for variant in variants if few or not variant.swept][:MAX_COMPARED]
+    by_share = {
+        v.train_share: [w for w in variants if w.train_share == v.train_share] for v in variants
+    }
+    to_compare = {variant for alike in by_share.values() for variant in _comparable(alike, run)}
     rows_of: dict[Variant, dict[str, list[Row]]] = {}
     compared: dict[Variant, Entrant] = {}
     sharing: dict[tuple[Fit, ...], list[Variant]] = defaultdict(list)
@@ -69,24 +71,44 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
     for variant in variants:
         for name, rows in rows_of[variant].items():
             tables[name] += [variant.columns | row for row in rows]
-    comparisons = _comparisons([compared[variant] for variant in variants if variant in compared])
+    comparisons = [
+        {TRAIN_SHARE: share, **row}
+        for share, alike in by_share.items()
+        for row in _comparisons(
+            [compared[v] for v in alike if v in compared], run.experiment.config.reference
+        )
+    ]
     return {**tables, "tuning": list(_tuning(run)), "comparisons": comparisons}
 
 
-def _entrant(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Entrant:
+def _comparable(variants: list[Variant], run: Run) -> list[Variant]:
+    """Choosing a long sweep's best value to compare would be tuning on the test set."""
+    if len(variants) <= MAX_COMPARED:
+        return variants
+    unswept = [variant for variant in variants if not variant.swept_settings]
+    return unswept if run.experiment.config.reference else unswept[:MAX_COMPARED]
+
+
+def measures_of(run: Run, variant: Variant) -> Measures:
     config, ranks_only = run.experiment.config, run.ranks_only(variant)
-    answers = {
-        split: outcomes[fit].answers(run.holdouts[split], step)
-        for split, (fit, step) in run.test_slots[variant].items()
-    }
-    measures: Measures = [
+    return [
         (metric, top_n)
         for metric in config.measured
         if not (ranks_only and metric.kind == "error")
         for top_n in (config.top_n if metric.takes_top_n else [None])
     ]
-    name = variant_name(variant.label, variant.swept)
-    return Entrant(name, answers, measures, whole=len(answers) == len(run.holdouts))
+
+
+def _entrant(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Entrant:
+    answers = {
+        split: outcomes[fit].answers(run.holdout(variant, split), step)
+        for split, (fit, step) in run.test_slots[variant].items()
+    }
+    name, whole = (
+        variant_name(variant.label, variant.swept_settings),
+        len(answers) == len(run.holdouts),
+    )
+    return Entrant(name, answers, measures_of(run, variant), whole)
 
 
 def _metrics(entrant: Entrant) -> Iterator[Row]:
@@ -102,6 +124,9 @@ def _summary(entrant: Entrant) -> Iterator[Row]:
     for metric, top_n in entrant.measures:
         value, low, high = interval(metric, top_n, splits) if entrant.whole else [np.nan] * 3
         estimate = {"value": value, "low": low, "high": high, "splits": len(splits)}
+        if entrant.whole and len(splits) > 1:
+            values = [metric.value(metric.terms(answers, top_n)) for answers in splits]
+            estimate["deviation"] = float(np.std(values, ddof=1))
         yield {"top_n": top_n, "metric": metric.name, **estimate}
 
 
@@ -122,7 +147,8 @@ def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Ite
 def _examples(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
     data, first = run.experiment.data, run.test_slots[variant].get(0)
     of_lists = any(metric.kind == "catalog" for metric in run.experiment.config.measured)
-    if variant.swept or first is None or not of_lists:
+    is_full = run.holdout(variant, 0) is run.holdouts[0]
+    if variant.swept_settings or first is None or not (of_lists and is_full):
         return
     ids, titles = data.item_ids.labels, data.item_info.titles
     for source, *items in outcomes[first.fit].examples:
@@ -145,10 +171,13 @@ def _tuning(run: Run) -> Iterator[Row]:
             }
 
 
-def _comparisons(compared: Sequence[Entrant]) -> list[Row]:
-    """Every pair, on the ratings that both predicted, with Holm's correction for each metric."""
+def _comparisons(compared: Sequence[Entrant], reference: str | None) -> list[Row]:
+    """Pairs, on the ratings that both predicted, with Holm's correction for each metric."""
+    pairs = list(combinations(compared, 2))
+    if reference is not None:
+        pairs = [(a, b) for a in compared if a.name == reference for b in compared if b is not a]
     families: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
-    for first, second in combinations(compared, 2):
+    for first, second in pairs:
         ours = list(map(Answers.shared_with, first.answers.values(), second.answers.values()))
         theirs = list(map(Answers.shared_with, second.answers.values(), first.answers.values()))
         names = {"first": first.name, "second": second.name}

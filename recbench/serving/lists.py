@@ -1,9 +1,10 @@
 """Top-N lists as tables of ids."""
 
 from collections.abc import Iterator
+from typing import Any
 
 import numpy as np
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.rating_predictor import predicts_ratings
@@ -11,7 +12,7 @@ from recbench.contract.recommender import Recommender
 from recbench.contract.scorers import SameForEveryone
 from recbench.contract.scoring import Candidates, clipped, score_pairs, top_lists
 from recbench.contract.top_n import NO_ITEM, TopN, best_unseen, pattern
-from recbench.core.arrays import Indices, Mask, Texts, slices
+from recbench.core.arrays import Indices, Mask, slices
 from recbench.core.errors import InputError
 from recbench.core.progress import report_progress
 from recbench.core.table import Table
@@ -37,7 +38,9 @@ def recommendations(
     )
     for batch in batches(len(users), min(n, history.n_items)):
         best = _best(model, users[batch], n, among)
-        yield _table(model, users[batch], ids.labels[users[batch]], best, among.min_score)
+        yield _table(
+            model, users[batch], history.ids_as_given("user")[users[batch]], best, among.min_score
+        )
 
 
 def anonymous_list(model: Recommender, n: int, among: Candidates) -> Table:
@@ -76,7 +79,7 @@ def require_length(n: int) -> None:
 
 
 def _table(
-    model: Recommender, users: Indices, names: Texts, best: TopN, min_score: float | None
+    model: Recommender, users: Indices, names: NDArray[Any], best: TopN, min_score: float | None
 ) -> Table:
     shown = best.items[0] != NO_ITEM
     rows = np.arange(len(users)).repeat(shown.sum(axis=1))
@@ -91,7 +94,7 @@ def _table(
     return Table(
         user=names[rows[kept]],
         rank=shown.cumsum(axis=1)[shown],
-        item=model.train.item_ids.labels[pairs.items[kept]],
+        item=model.train.ids_as_given("item")[pairs.items[kept]],
         **{name: column[kept] for name, column in values.items()},
         **titles(model.served_history.item_info, pairs.items[kept]),
     )

@@ -4,16 +4,15 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, Self, get_args
 
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from recbench.contract import training
 from recbench.contract.recommender import By, Data, Recommender, Side, replaces
 from recbench.contract.scoring import Candidates
-from recbench.core.arrays import Reals, Texts
+from recbench.core.arrays import Reals
 from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.table import Table
-from recbench.data.ids import Ids
 from recbench.data.interactions import Interactions
 from recbench.data.transforms import as_newcomers
 from recbench.serving import model_files
@@ -25,7 +24,7 @@ from recbench.serving.similar import nearest
 
 
 class Served(Recommender[Data]):
-    """A recommender with its public methods. Ids are text, and the number 7 stands for "7"."""
+    """A recommender with its public methods. As an id, the number 7 stands for "7"."""
 
     def fit(self, ratings: Data, *, seed: int = 0, split: int = 0) -> Self:
         """Learn from `ratings`, in place of any earlier fit, and return the model.
@@ -139,11 +138,11 @@ class Served(Recommender[Data]):
         """`similar_items`, for users."""
         return Table.joined(list(nearest(self._fitted, "user", user, n, by, None)))
 
-    def ids(self, side: Side) -> Texts:
+    def ids(self, side: Side) -> NDArray[Any]:
         """The id of each "user" that it serves, or of each "item" in its catalog."""
-        history = self._fitted.served_history
-        ids: Ids = history.user_ids if _known(side) == "user" else history.item_ids
-        return ids.labels.copy()
+        data = self._fitted.served_history if _known(side) == "user" else self._fitted.train
+        ids: NDArray[Any] = data.ids_as_given(side).copy()
+        return ids
 
     def embeddings(self, side: Side) -> Reals:
         """A row for each of `ids(side)`. A user's row times an item's is their pair's score."""
@@ -158,6 +157,18 @@ class Served(Recommender[Data]):
     def save(self, path: str | Path) -> None:
         """Write the model, with what it `needs` of its training data, for `load_model`."""
         model_files.write_model(self._fitted, expanded(path))
+
+    def get_params(self, deep: bool = True) -> dict[str, Any]:
+        """The settings, as scikit-learn asks for them."""
+        return self.settings.model_dump()
+
+    def set_params(self, **settings: Any) -> Self:
+        """Change settings for the next `fit`. What was learned with the old ones is dropped."""
+        self.__dict__ = vars(type(self)(**self.get_params() | settings))
+        return self
+
+    def __sklearn_clone__(self) -> Self:
+        return type(self)(**self.get_params())
 
     @property
     def _fitted(self) -> Self:

@@ -27,11 +27,8 @@ def nearest(
     require_length(n)
     if by not in get_args(By):
         raise InputError(f"by: there is no measure '{by}'. {suggestion(by, get_args(By))}")
-    if side == "user":
-        history = served_users(model)
-        ids, counts, info = history.user_ids, history.user_counts, history.user_info
-    else:
-        ids, counts, info = model.train.item_ids, model.train.item_counts, model.train.item_info
+    data = served_users(model) if side == "user" else model.train
+    ids, counts, info = (getattr(data, f"{side}_{part}") for part in ("ids", "counts", "info"))
     everyone = np.arange(len(ids), dtype=np.int32)
     asked = everyone if wanted is None else known_indices(ids, side, wanted)
     with serial_blas:
@@ -48,9 +45,9 @@ def nearest(
         shown = best.items[0] != NO_ITEM
         others, sign = best.items[0][shown], -1 if nearness.measure == "distance" else 1
         columns = {
-            "of": ids.labels[sources.repeat(shown.sum(axis=1))],
+            "of": data.ids_as_given(side)[sources.repeat(shown.sum(axis=1))],
             "rank": shown.cumsum(axis=1)[shown],
-            side: ids.labels[others],
+            side: data.ids_as_given(side)[others],
             nearness.measure: sign * best.scores[0][shown],
         }
         yield Table(columns | titles(info, others))

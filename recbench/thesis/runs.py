@@ -10,14 +10,15 @@ import msgspec
 from recbench.config.overrides import folder_name
 from recbench.core.errors import InputError
 from recbench.report.summaries import Measure, Summary, by_label, summaries_of
-from recbench.results.manifest import StoredConfig
+from recbench.results.manifest import StoredConfig, is_results
 from recbench.results.tables import Results
 from recbench.thesis.folders import Folders, shipped_config
 
 SVDS, NEWER, CLASSIC = ("SVD", "SVD SF"), ("JMSD", "SING"), ("COS", "CORR", "MSD")
 KNNS = (*CLASSIC, *NEWER)
+ROBUSTNESS = "robustness"
 MAE = Measure("user_mae")
-_PRESENTATION = ("title", "figures", "predictions")
+_PRESENTATION = ("title", "figures", "predictions", "per_user", "lists", "table", "spread")
 
 
 class NotMeasuredError(Exception):
@@ -31,7 +32,9 @@ class Thesis:
         self.folders = Folders(folder, overrides)
         self.page = self.folders.parent / f"{folder_name('claims', self.folders.overrides)}.md"
         self.runs = {name: Results.read(path) for name, path in self.folders.chosen.items()}
-        if not self.runs:
+        on_many_splits = self.folders.parent / folder_name(ROBUSTNESS, self.folders.overrides)
+        self.robustness = Results.read(on_many_splits) if is_results(on_many_splits) else None
+        if not (self.runs or self.robustness):
             advice = self.folders.advice(next(iter(self.folders.rivals), "mae"))
             raise InputError(f"{folder}: no results of the thesis's to judge here. {advice}")
         self._summaries = {name: by_label(summaries_of(run)) for name, run in self.runs.items()}
@@ -70,7 +73,8 @@ class Thesis:
     def departures(self) -> Iterator[str]:
         """A sentence for each way in which these are not the experiments as shipped."""
         configs_with: dict[str, list[str]] = {}
-        for name, results in self.runs.items():
+        runs = self.runs | ({ROBUSTNESS: self.robustness} if self.robustness else {})
+        for name, results in runs.items():
             shipped = msgspec.convert(shipped_config(name).model_dump(mode="json"), StoredConfig)
             if changed := list(_changed(*msgspec.to_builtins([shipped, results.manifest.config]))):
                 more = f" and {len(changed) - 6} more" * (len(changed) > 6)

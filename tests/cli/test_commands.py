@@ -141,7 +141,7 @@ def test_init_never_overwrites(workdir):
     (workdir / "here/configs/mae.yaml").write_text("mine")
     assert "Kept your" in cli("init", "here").stderr
     assert (workdir / "here/configs/mae.yaml").read_text() == "mine"
-    assert len(list((workdir / "here/configs").iterdir())) == 9
+    assert len(list((workdir / "here/configs").iterdir())) == 10
 
 
 def test_the_reference_commands(workdir):

@@ -15,8 +15,9 @@ from recbench.evaluation.folds import FoldKey, Folds
 from recbench.evaluation.splits import Random
 from recbench.experiment import study
 from recbench.experiment.cache import Cache
+from recbench.experiment.datasets import Datasets
 from recbench.experiment.executors.local import Local
-from recbench.experiment.experiment import Datasets, Experiment
+from recbench.experiment.experiment import Experiment
 from recbench.experiment.runner import Runner
 
 DATA = made_up()

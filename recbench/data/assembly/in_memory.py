@@ -1,5 +1,6 @@
 """Data that is given as Python objects. Each `from_` function returns what `assemble` does."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -62,7 +63,9 @@ def from_sparse(
     return from_arrays(feedback, users, items, stored.data, None, zeros_are_ratings=True, **options)
 
 
-def from_frame(feedback: Feedback, frame: Any, columns: Any, **options: Any) -> dict[str, Any]:
+def from_frame(
+    feedback: Feedback | None, frame: Any, columns: Any, **options: Any
+) -> dict[str, Any]:
     if not hasattr(frame, "columns"):
         raise InputError(f"Give a data frame, not {frame!r:.60}.")
     spec, names = _spec(feedback, options | {"columns": columns}), list(frame.columns)
@@ -73,7 +76,8 @@ def from_frame(feedback: Feedback, frame: Any, columns: Any, **options: Any) -> 
 
     def call(answer: dict[str, str]) -> str:
         keys = (f"{k}={v!r}" for k, v in spec.spelled(answer).items() if k != "feedback")
-        return f"{NAMES[feedback].title()}.from_frame({', '.join(['frame', *keys])})"
+        maker = NAMES[feedback or answer.get("feedback", "explicit")].title()
+        return f"{maker}.from_frame({', '.join(['frame', *keys])})"
 
     with asking(rows, call):
         found = find_columns(rows, spec, "The data frame", RATED)
@@ -82,10 +86,12 @@ def from_frame(feedback: Feedback, frame: Any, columns: Any, **options: Any) -> 
         return _assembled(given, spec, called_ratings=called)
 
 
-def _spec(feedback: Feedback, options: dict[str, Any]) -> DatasetSpec:
+def _spec(feedback: Feedback | None, options: dict[str, Any]) -> DatasetSpec:
     if options.get("feedback", feedback) != feedback:
         raise SettingError(("feedback",), "Ratings are explicit, and Interactions implicit.")
-    return DatasetSpec.of({"path": NAMES[feedback], "feedback": feedback}, **options)
+    return DatasetSpec.of(
+        {"path": NAMES.get(feedback or "", "data frame"), "feedback": feedback}, **options
+    )
 
 
 def _assembled(
@@ -112,8 +118,16 @@ def _assembled(
     screen(entries, spec)
     # With a declared scale, one rating is enough: it may be a newcomer's.
     if not (spec.scale and spec.kind == "explicit"):
-        judged(entries, spec, zeros_are_ratings=zeros_are_ratings)
-    return assemble(entries, spec)
+        spec = judged(entries, spec, zeros_are_ratings=zeros_are_ratings)
+    columns = assemble(entries, spec)
+    whole = tuple(side for side in RATED[:2] if _are_integers(arrays[side]))
+    return columns | {"origin": replace(columns["origin"], integer_ids=whole)}
+
+
+def _are_integers(ids: NDArray[Any]) -> bool:
+    if ids.dtype != object:
+        return ids.dtype.kind in "iu"
+    return all(isinstance(entry, int | np.integer) for entry in ids)
 
 
 def _position(entry: int) -> str:

@@ -2,18 +2,20 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
 
 from recbench.core.arrays import Floats, ratio
+from recbench.core.errors import InputError
 from recbench.core.phrases import suggestion
-from recbench.evaluation.answers import Answers
+from recbench.core.plugged import Names
+from recbench.evaluation.answers import Answers, Lists, Predictions
 
 Terms: TypeAlias = tuple[Floats, Floats]
 """Each test user's part of the numerator and of the denominator."""
-Formula: TypeAlias = Callable[[Any, int], Terms]
+Formula: TypeAlias = Callable[[Any, int], Terms | Floats]
 """From `Predictions` or `Lists`, and a list length. Its docstring explains it in reports."""
 Kind: TypeAlias = Literal["error", "coverage", "rated", "catalog"]
 
@@ -23,7 +25,10 @@ class Metric:
     name: str
     title: str
     kind: Kind
-    formula: Formula
+    formula: Formula | None
+    """None for a plugin's metric that is known only from stored results."""
+    meaning: str
+    higher_is_better: bool
     needs_lists: bool
     """The formula reads `Lists`, and not `Predictions`."""
     root: bool = False
@@ -34,29 +39,36 @@ class Metric:
     """Users contribute independently, so that it has an interval."""
 
     @property
-    def higher_is_better(self) -> bool:
-        return self.kind != "error"
-
-    @property
     def takes_top_n(self) -> bool:
         return self.kind in ("rated", "catalog")
 
     @property
-    def meaning(self) -> str:
-        return " ".join((self.formula.__doc__ or "").split())
-
-    @property
     def gist(self) -> str:
         """The first sentence of its meaning."""
-        return self.meaning.partition(". ")[0].removesuffix(".") + "."
+        return self.meaning.partition(". ")[0].removesuffix(".") + "." * bool(self.meaning)
 
     def terms(self, answers: Answers, top_n: int | None) -> Terms:
         given = answers.lists if self.needs_lists else answers.predictions
         assert given is not None
         if (key := (self.name, top_n)) not in given.memo:
-            given.memo[key] = self.formula(given, top_n or 0)
+            given.memo[key] = self._worked_out(given, top_n or 0)
         terms: Terms = given.memo[key]
         return terms
+
+    def _worked_out(self, given: Predictions | Lists, n: int) -> Terms:
+        """A formula may also give each test user's value, with NaN for those who do not count."""
+        assert self.formula is not None
+        found = self.formula(given, n)
+        if self.name in METRICS.built_in:
+            return cast("Terms", found)
+        if not isinstance(found, tuple):
+            values = np.asarray(found, dtype=np.float64)
+            found = np.where(np.isnan(values), 0, values), ~np.isnan(values)
+        top, bottom = (np.asarray(part, dtype=np.float64) for part in found)
+        if not top.shape == bottom.shape == given.holdout.users.shape:
+            wanted = f"a value for each of {len(given.holdout.users):,} test users"
+            raise InputError(f"{self.name} gave the shape {top.shape}, and not {wanted}.")
+        return top, bottom
 
     def loss(self, value: float) -> float:
         """What to minimize for the best value. Having none is worst."""
@@ -68,15 +80,22 @@ class Metric:
         return float((top / bottom) ** (0.5 if self.root else 1)) if bottom else np.nan
 
 
-METRICS: dict[str, Metric] = {}
+METRICS = Names[Metric]("metric")
 
 
 def metric(title: str, kind: Kind, **traits: bool) -> Callable[[Formula], Formula]:
-    """Makes a metric of a function, whose name it takes."""
-    traits.setdefault("needs_lists", kind == "catalog")
+    """Makes a metric of a function, whose name it takes, and whose docstring explains it.
+
+    For the `kind` "catalog" it gets each test user's `Lists`, and for "error" and "rated" the
+    `Predictions`. Higher is better, but for an error, or with `higher_is_better=False`.
+    """
+    if kind not in get_args(Kind):
+        raise InputError(f"a metric has no kind '{kind}'. {suggestion(kind, get_args(Kind))}")
+    traits = {"needs_lists": kind == "catalog", "higher_is_better": kind != "error"} | traits
 
     def add(formula: Formula) -> Formula:
-        METRICS[formula.__name__] = Metric(formula.__name__, title, kind, formula, **traits)
+        name, meaning = formula.__name__, " ".join((formula.__doc__ or "").split())
+        METRICS.add(name, Metric(name, title, kind, formula, meaning, **traits), formula.__module__)
         return formula
 
     return add
@@ -89,8 +108,9 @@ def known_metric(name: str) -> str:
             f"'{name}' has two meanings. Say rated_{name}, which ranks a user's test items, "
             f"or catalog_{name}, which ranks all unseen items."
         )
-    if name not in METRICS:
-        raise ValueError(f"unknown metric '{name}'. {suggestion(name, METRICS)}")
+    if name not in METRICS or METRICS[name].formula is None:
+        advice = f"{suggestion(name, METRICS)} A metric of your own needs --plugin."
+        raise ValueError(f"unknown metric '{name}'. {advice}")
     return name
 
 

@@ -7,8 +7,10 @@ from contextlib import contextmanager, suppress
 from queue import Empty, SimpleQueue
 from typing import Any
 
+import cloudpickle
 from distributed import Client, KilledWorker, WorkerPlugin, get_worker
 
+from recbench.core import plugged
 from recbench.core.arrays import slices
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed
@@ -20,7 +22,6 @@ from recbench.experiment.executors import Finish, versions
 from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit
 from recbench.experiment.reads import attempt_watched, load_watched
-from recbench.models import registry
 from recbench.models.plugins import Plugin
 
 CONNECT_SECONDS = 5
@@ -35,11 +36,13 @@ class Supplies(WorkerPlugin):
 
     def __init__(self, folds: Folds, plugins: Sequence[Plugin]) -> None:
         self.name = f"recbench-{secrets.token_hex(8)}"
-        self.folds, self.plugins = folds, plugins
+        # Unpacked once the plugins have run, since one of them may define the split.
+        self._packed, self.plugins = cloudpickle.dumps(folds), plugins
         self.versions = versions.offered_versions() if plugins else versions.core_versions()
 
     def setup(self, worker: Any) -> None:
         self.models = load_watched(self.plugins)
+        self.folds, self._packed = cloudpickle.loads(self._packed), b""
 
 
 def _attempt_on_worker(fit: Fit, supplies_name: str) -> Outcome | Failure:
@@ -47,7 +50,7 @@ def _attempt_on_worker(fit: Fit, supplies_name: str) -> Outcome | Failure:
     supplies: Any = worker.plugins[supplies_name]
     _require_same(worker, versions.core_versions(), supplies.versions)
     # Dask runs a fit on each of the worker's threads, and perhaps for several runs at once.
-    with single_thread(), registry.scope(supplies.models):
+    with single_thread(), plugged.scope(supplies.models):
         result = attempt_watched(fit, supplies.folds)
     if own_models(fit.settings):  # afterward, since a plugin may import in mid-fit
         _require_same(worker, versions.imported_versions(), supplies.versions)

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from math import nan
-from typing import Any
+from typing import Any, NamedTuple
 
-from recbench.core.table import as_text
+from recbench.config.tuning import are_numbers
+from recbench.core.table import as_text, shown
 from recbench.evaluation.metrics import METRICS
 from recbench.report.standings import Contest, ranked
 from recbench.report.summaries import (
@@ -14,16 +15,20 @@ from recbench.report.summaries import (
     Measure,
     Summary,
     by_label,
+    or_nan,
     shown_lengths,
     takes_top_n,
 )
 from recbench.report.wording import percent
+from recbench.results.manifest import StoredFigure
 from recbench.results.tables import Results, variant_name
 
 _SETTING_TITLES = {
     "k": "Number of neighbors, k",
     "factors": "Number of factors",
     "regularization": "Regularization, λ",
+    "epochs": "Epochs",
+    "train_share": "Share of the training set",
     "top_n": "Length of the list, N",
 }
 
@@ -38,6 +43,16 @@ class Curve:
     """It has one value, whatever x is."""
 
 
+class Cells(NamedTuple):
+    """A measure at each value of two settings."""
+
+    title: str
+    xs: list[str]
+    ys: list[str]
+    values: list[list[float]]
+    higher_is_better: bool
+
+
 @dataclass(frozen=True)
 class Chart:
     x_title: str
@@ -50,10 +65,15 @@ class Chart:
     """A line may join one x to the next."""
     sideways: bool = False
     """A row for each curve, with y along the bottom."""
+    cells: Cells | None = None
+    """If it is a heat map, which has no curves."""
+    look: StoredFigure = field(default=StoredFigure("", "", "", None))
+    """What the config asks for."""
 
     @property
     def description(self) -> str:
-        return self.title or f"{self.y_title} by {self.x_title}"
+        of = f"{self.cells.title} by {self.y_title} and" if self.cells else f"{self.y_title} by"
+        return self.title or f"{of} {self.x_title}"
 
 
 def against(results: Results, summaries: list[Summary], x: str, y: str) -> Chart:
@@ -91,6 +111,22 @@ def against(results: Results, summaries: list[Summary], x: str, y: str) -> Chart
     return chart if measured else _along_setting(chart)
 
 
+def heat_map(results: Results, summaries: list[Summary], x: str, y: str, name: str) -> Chart:
+    """Of the one label among `summaries` that sweeps both `x` and `y`, and nothing else."""
+    measure = Measure.at(name, shown_lengths(results)[0])
+    found = {
+        (_key(s.swept[x]), _key(s.swept[y])): s.estimate(measure).value
+        for s in summaries
+        if s.swept.keys() == {x, y}
+    }
+    xs, ys = ([*dict.fromkeys(values)] for values in zip(*found, strict=True))
+    xs, ys = (sorted(values) if are_numbers(values) else values for values in (xs, ys))
+    rows = [[found[across, up] for across in xs] for up in ys]
+    rising = name in METRICS and METRICS[name].higher_is_better
+    cells = Cells(measure.title, [*map(shown, xs)], [*map(shown, ys)], rows, rising)
+    return Chart(_SETTING_TITLES.get(x, x), _SETTING_TITLES.get(y, y), [], cells=cells)
+
+
 def standings(results: Results, summaries: list[Summary], measure: Measure) -> Chart:
     """A row for each variant, best first."""
     order = [s for s in ranked(results, summaries, measure) if measure in s.estimates]
@@ -114,13 +150,20 @@ def by_ratings(results: Results, by: str) -> Chart:
     for row in rows:
         name = results.name(row)
         blank = Curve(row["label"], name, [*range(len(bands))], [Estimate()] * len(bands))
-        curves.setdefault(name, blank).ys[[*bands].index(row["from"])] = Estimate(row[metric])
+        ends = (or_nan(row[f"{metric}_{end}"]) for end in ("low", "high"))
+        curves.setdefault(name, blank).ys[[*bands].index(row["from"])] = Estimate(
+            row[metric], *ends
+        )
     return Chart(
         f"Training ratings of the {by}",
         METRICS[metric].title,
         list(curves.values()),
         categories=[_band(first, last) for first, last in bands.items()],
     )
+
+
+def _key(value: Any) -> Any:
+    return value if are_numbers([value]) else as_text(value) or "null"
 
 
 def _band(first: int, last: int | None) -> str:
@@ -136,7 +179,7 @@ def _fixed(results: Results, label: str, setting: str) -> dict[str, Any]:
 def _along_setting(chart: Chart) -> Chart:
     """With numbers in order, or with any other values as categories."""
     values = [x for curve in chart.curves if not curve.level for x in curve.xs]
-    if all(type(x) in (int, float) for x in values):
+    if are_numbers(values):
         return replace(chart, curves=list(map(_sorted, chart.curves)))
     names = list(dict.fromkeys(map(as_text, values)))
     curves = [

@@ -1,0 +1,66 @@
+"""One table of several datasets, with the models down and the datasets across."""
+
+from collections.abc import Iterator
+
+from recbench.core.phrases import counted, in_words
+from recbench.report import wording
+from recbench.report.ranking_table import (
+    SHORT_TITLES,
+    Cell,
+    RankingTable,
+    cells_of,
+    entrants,
+    reference_remark,
+    spread_remark,
+)
+from recbench.report.standings import Contest
+from recbench.report.summaries import Measure, Summary, asked_measures
+from recbench.results.tables import Results
+
+
+def across_datasets(results: Results, *, times: bool = False) -> RankingTable:
+    parts, asked = (
+        [part.at_full_share() for part in results.by_dataset().values()],
+        asked_measures(results),
+    )
+    measures, names = [*asked, *[Measure("fit_seconds")] * times], [s.name for s in _rows(parts[0])]
+    titles = ["Model", *[SHORT_TITLES.get(m.name) or m.short_title for m in measures] * len(parts)]
+    columns = [
+        list(map(Cell, names)),
+        *(column for part in parts for column in _columns(part, measures)),
+    ]
+    remarks = list(_remarks(parts, asked))
+    if ranks := [row for row in results.ranks if (row["metric"], row["top_n"]) == asked[0]]:
+        by_label = {row["label"]: f"{row['mean_rank']:.2f}" for row in ranks}
+        titles.append("Mean rank")
+        columns.append([Cell(by_label.get(name, "")) for name in names])
+        p = ranks[0]["friedman_p"]
+        test = "" if p is None else f" (Friedman test, p: {wording.p_value(p)})"
+        remarks.append(f"The mean rank is by {asked[0].short_title}{test}.")
+    cells = [list(row) for row in zip(*columns, strict=True)]
+    groups = tuple((label, len(measures)) for label in results.manifest.datasets)
+    return RankingTable(titles, titles, cells, remarks, groups)
+
+
+def _rows(part: Results) -> list[Summary]:
+    """A sweep is for a figure, unless the table asks for it or has nothing else."""
+    every = entrants(part)
+    unswept = [summary for summary in every if not summary.swept]
+    return every if part.manifest.config.table.models else unswept or every
+
+
+def _columns(part: Results, measures: list[Measure]) -> list[list[Cell]]:
+    rows = _rows(part)
+    first, *others = (cells_of(part, rows, measure, abridged=False) for measure in measures)
+    return [[Cell("failed") if s.failed else c for s, c in zip(rows, first, strict=True)], *others]
+
+
+def _remarks(parts: list[Results], asked: list[Measure]) -> Iterator[str]:
+    yield f"{in_words([m.short_title for m in asked])} on {counted(len(parts), 'dataset')}."
+    splits = sorted({part.manifest.protocol.splits for part in parts})
+    yield spread_remark(parts[0], splits, uncertain=True)
+    yield from reference_remark(parts[0])
+    if synthetic := [part.manifest.data.name for part in parts if part.manifest.data.synthetic]:
+        yield f"Synthetic data: {in_words(synthetic)}."
+    if any(Contest(part, _rows(part), measure).skippers for part in parts for measure in asked):
+        yield "Some models skip test ratings, and are then never the best."
