@@ -1,10 +1,9 @@
 """What `tune: auto` reaches on two published splits, with every choice made on validation data."""
 
-import time
 from typing import Any
 
 import recbench
-from benchmarks.measuring import figure, publish
+from benchmarks.measuring import publish
 from benchmarks.peers.fixed_splits import files
 from recbench.data.catalog import data_directory
 
@@ -28,9 +27,8 @@ def main() -> None:
             "metrics": metric,
             "top_n": length,
         }
-        began = time.perf_counter()
         results = recbench.run(config)
-        seconds, [best] = time.perf_counter() - began, results.manifest.best_settings
+        [best] = results.manifest.best_settings
         rows.append(
             {
                 "Split": dataset,
@@ -38,7 +36,6 @@ def main() -> None:
                 "Chosen": ", ".join(f"{name} {value}" for name, value in best.tuned.items()),
                 "Metric": f"`{metric}` at {length}",
                 "Test value": f"{results.summary[0]['value']:.4f}",
-                "Seconds": figure(seconds),
             }
         )
     publish("tuning", rows, text_columns=4)

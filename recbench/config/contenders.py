@@ -25,6 +25,12 @@ class Contender:
     seconds: float
     promise: int = 1
     """Its share of the time for tuning: 0 if it has nothing to tune, and more if it often wins."""
+    searching: float = 0
+    """What a candidate takes beyond that, for more factors and for lists at several epochs."""
+
+    @property
+    def trial_seconds(self) -> float:
+        return self.seconds + self.searching
 
 
 def ranking_seconds(data: Interactions) -> float:
@@ -68,7 +74,7 @@ def contenders(data: Interactions, budget: float) -> list[Contender]:
         Contender("Popularity", "lists", {"model": "popularity"}, ranking / 2, 0),
         rater("Baseline", "baseline", 0.03e-6 * pairs),
         rater("Biased MF", "biased-mf", 0.35e-6 * pairs + 5e-6 * vectors, 2),
-        Contender("iALS", "lists", {"model": "ials"}, ials, 8),
+        Contender("iALS", "lists", {"model": "ials"}, ials, 8, 0.3 * ials + 2 * ranking),
         Contender("List k-NN", "lists", {"model": "list-knn", **near}, walking, 3),
         # A test rating's time would flatter it: in use, nobody knows when an item will be rated.
         sampler("Bayesian SVD++", "bayesian-svdpp", 4e-8, 0.3, times=False),

@@ -10,7 +10,7 @@ from recbench.models import registry
 
 FEWEST_SECONDS, MOST_SECONDS = 1, 160
 """For one split, whatever the size of the data."""
-TUNING_SECONDS = 4
+TUNING_SECONDS = 4.5
 """For one split, even if the fits themselves have used up the budget."""
 QUICK, WORTH_WAITING_FOR = 3, 15
 """A fit this quick is made whatever the budget: by any model, and by one that often wins."""
@@ -58,10 +58,10 @@ def preset_for(data: Interactions, goals: Collection[Goal]) -> Preset:
 def _trials(admitted: list[Contender], seconds: float) -> dict[str, int]:
     """Share the seconds out by promise. What one has no use for goes to the others."""
     tuned = [each for each in admitted if each.promise]
-    tuned.sort(key=lambda each: each.seconds / each.promise)
+    tuned.sort(key=lambda each: each.trial_seconds / each.promise)
     while tuned:
         unit = seconds / sum(each.promise for each in tuned)
-        trials = {each.label: int(unit * each.promise / each.seconds) for each in tuned}
+        trials = {each.label: int(unit * each.promise / each.trial_seconds) for each in tuned}
         if trials[tuned[-1].label] >= FEWEST_TRIALS:
             return {label: min(count, MOST_TRIALS) for label, count in trials.items()}
         tuned.pop()
