@@ -50,6 +50,10 @@ class Datasets:
         """The config with paths that stand for the data in it, which is kept here."""
         config, split = dict(config), config.get("split")
         if (keys := self._keys_for(config.get("dataset"), split)) is not None:
+            if "split" in keys and split and _kind(split) != "file":
+                raise InputError(
+                    "split: a training and a test set are a split already. Give no kind."
+                )
             config |= {"dataset": {"path": keys.pop("path")}, **keys}
         if isinstance(several := config.get("datasets"), Mapping):
             config["datasets"] = {n: self._keys_for(d, split) or d for n, d in several.items()}
@@ -63,9 +67,8 @@ class Datasets:
         if not (isinstance(given, tuple | list) and len(given) == 2 and all(map(_is_data, given))):
             return None
         train = _as_data(given[0])
-        test, others = _as_data(given[1], like=train), split if isinstance(split, Mapping) else {}
-        if (split and not others) or others.get("kind", "file") != "file":
-            raise InputError("split: a training and a test set are a split already. Give no kind.")
+        test = _as_data(given[1], like=train)
+        others = split if isinstance(split, Mapping) and _kind(split) == "file" else {}
         return {
             "path": self._hold(train),
             "split": {**others, "kind": "file", "path": self._hold(test)},
@@ -83,6 +86,10 @@ def paths_in(spec: DatasetSpec) -> dict[str, Path]:
 
 def _resolved(spec: DatasetSpec) -> DatasetSpec:
     return spec.model_copy(update={key: path.resolve() for key, path in paths_in(spec).items()})
+
+
+def _kind(split: Any) -> Any:
+    return split.get("kind", "file") if isinstance(split, Mapping) else split
 
 
 def _is_data(given: Any) -> bool:

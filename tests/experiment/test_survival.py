@@ -185,6 +185,22 @@ def test_a_search_on_a_cluster_is_the_local_one(workdir, cluster):
     assert (there.tuning, there.metrics) == (here.tuning, here.metrics)
 
 
+def test_a_plugins_split_and_metric_reach_the_workers(workdir, cluster):
+    (workdir / "own.py").write_text(
+        "import recbench\n"
+        "class Fives(recbench.Split):\n"
+        "    kind: str = 'fives'\n"
+        "    def test_mask(self, data, rng): return (data.users + data.items) % 5 == 0\n"
+        "@recbench.metric('Total', 'error')\n"
+        "def total(predictions, n): return predictions.holdout.per_user(predictions.errors)\n"
+    )
+    cluster.add_worker()
+    config = {"dataset": "ratings.csv", "split": "fives", "metrics": "total"}
+    config["models"] = {"M": {"model": "als", "tune": {"factors": [1, 2]}}}
+    there = recbench.run(config, scheduler=cluster.address, plugins="own.py")
+    assert there.tuning == recbench.run(config, fresh=True, plugins="own.py").tuning
+
+
 def test_a_run_ends_when_its_scheduler_dies(command, workdir, cluster):
     cluster.add_worker(TRAP="hang 0")
     with started(*COMMAND, *command, "--scheduler", cluster.address) as run:
