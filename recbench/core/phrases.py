@@ -25,5 +25,10 @@ def pair_name(user: str, item: str) -> str:
 def suggestion(wrong: object, valid: Iterable[str]) -> str:
     """A sentence that offers the valid name nearest to `wrong`, or else all of them."""
     names = list(valid)
-    nearest = get_close_matches(str(wrong).lower(), names, n=1)
-    return f"Did you mean '{nearest[0]}'?" if nearest else f"Choose from: {', '.join(names)}."
+    by_lower = {name.lower(): name for name in names}
+    nearest = get_close_matches(str(wrong).lower(), by_lower, n=1)
+    return (
+        f"Did you mean '{by_lower[nearest[0]]}'?"
+        if nearest
+        else f"Choose from: {', '.join(names)}."
+    )

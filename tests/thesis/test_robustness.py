@@ -55,7 +55,13 @@ def test_verdicts(answers, verdict):
 def test_the_shipped_config_gives_every_rule_what_it_needs(workdir):
     cli("init")
     write_ratings(workdir / "few.csv", made_up(users=100))
-    changes = ["datasets={Few: few.csv}", "split.repeats=2", "models.*.epochs=20", "figures={}"]
+    changes = [
+        "datasets={Few: few.csv}",
+        "split.repeats=2",
+        "threshold=3",
+        "models.*.epochs=20",
+        "figures={}",
+    ]
     recbench.run("configs/robustness.yaml", overrides=changes, out="results")
     rows = csv_rows(cli("claims").stdout)
     assert {int(row["claim"]) for row in rows if "of 2 splits" in row["Few"]} == RULES.keys()
