@@ -18,6 +18,7 @@ from recbench.core.table import Table
 from recbench.data.spec import DatasetSpec
 from recbench.experiment.datasets import Datasets
 from recbench.models.plugins import Plugin, load_plugins
+from recbench.report.across_datasets import mean_ranks
 from recbench.report.ranking_table import rankings
 from recbench.report.verdict import verdict_on
 from recbench.results.tables import Results
@@ -111,23 +112,30 @@ def _carry_out(batch: Batch, dry_run: bool) -> int:
 
 def _show_summary(results: Results, *, first: bool) -> None:
     if sys.stdout.isatty():
-        parts = (part.at_full_share() for part in results.by_dataset().values())
-        tables = [table for part in parts for table in rankings(part, terminal_width())]
-        for table in tables:
-            click.echo(f"\n{wrapped(table.remarks[0])}")
-            show_aligned(table.header, table.rows)
-        remarks = (sentence for table in tables for sentence in table.sentences()[1:])
-        listener.get().say("\n" + " ".join(dict.fromkeys(remarks)))
-    else:
-        rows = [
-            row
-            | {
-                "config": "/".join(filter(None, [results.manifest.name, row.get("dataset")])),
-                "name": results.name(row),
-            }
-            for row in results.summary
-        ]
-        show(Table.from_rows(rows, SUMMARY_COLUMNS), header=first)
+        _show_rankings(results)
+        return
+    rows = []
+    for row in results.summary:
+        config = "/".join(filter(None, [results.manifest.name, row.get("dataset")]))
+        rows.append(row | {"config": config, "name": results.name(row)})
+    show(Table.from_rows(rows, SUMMARY_COLUMNS), header=first)
+
+
+def _show_rankings(results: Results) -> None:
+    several = bool(results.manifest.datasets)
+    tables = [
+        table
+        for part in results.by_dataset().values()
+        for table in rankings(part.at_full_share(), terminal_width(), sweeps=not several)
+    ]
+    tables += filter(None, [mean_ranks(results)])
+    # Each dataset may have its own number of splits, which the second remark tells.
+    above = 2 if several else 1
+    for table in tables:
+        click.echo(f"\n{wrapped(' '.join(table.remarks[:above]))}")
+        show_aligned(table.header, table.rows)
+    below = (sentence for table in tables for sentence in table.sentences()[above:])
+    listener.get().say("\n" + " ".join(dict.fromkeys(below)))
 
 
 def _show_verdict(results: Results) -> None:

@@ -19,34 +19,39 @@ from recbench.results.tables import Results
 
 
 def across_datasets(results: Results, *, times: bool = False) -> RankingTable:
-    parts, asked = (
-        [part.at_full_share() for part in results.by_dataset().values()],
-        asked_measures(results),
-    )
-    measures, names = [*asked, *[Measure("fit_seconds")] * times], [s.name for s in _rows(parts[0])]
+    parts = [part.at_full_share() for part in results.by_dataset().values()]
+    asked, names = asked_measures(results), [summary.name for summary in _rows(parts[0])]
+    measures = [*asked, Measure("fit_seconds")] if times else asked
     titles = ["Model", *[SHORT_TITLES.get(m.name) or m.short_title for m in measures] * len(parts)]
-    columns = [
-        list(map(Cell, names)),
-        *(column for part in parts for column in _columns(part, measures)),
-    ]
+    columns = [list(map(Cell, names))]
+    columns += (column for part in parts for column in _columns(part, measures))
     remarks = list(_remarks(parts, asked))
-    if ranks := [row for row in results.ranks if (row["metric"], row["top_n"]) == asked[0]]:
-        by_label = {row["label"]: f"{row['mean_rank']:.2f}" for row in ranks}
-        titles.append("Mean rank")
-        columns.append([Cell(by_label.get(name, "")) for name in names])
-        p = ranks[0]["friedman_p"]
-        test = "" if p is None else f" (Friedman test, p: {wording.p_value(p)})"
-        remarks.append(f"The mean rank is by {asked[0].short_title}{test}.")
+    if ranks := mean_ranks(results):
+        by_label = {label.text: rank for label, rank in ranks.cells}
+        titles.append(ranks.titles[1])
+        columns.append([by_label.get(name, Cell("")) for name in names])
+        remarks += ranks.remarks
     cells = [list(row) for row in zip(*columns, strict=True)]
     groups = tuple((label, len(measures)) for label in results.manifest.datasets)
     return RankingTable(titles, titles, cells, remarks, groups)
 
 
+def mean_ranks(results: Results) -> RankingTable | None:
+    """By the first metric, best first."""
+    measure = asked_measures(results)[0]
+    ranks = [row for row in results.ranks if (row["metric"], row["top_n"]) == measure]
+    if not ranks:
+        return None
+    ranks.sort(key=lambda row: row["mean_rank"])
+    p, titles = ranks[0]["friedman_p"], ["Model", "Mean rank"]
+    test = "" if p is None else f" (Friedman test, p: {wording.p_value(p)})"
+    cells = [[Cell(row["label"]), Cell(f"{row['mean_rank']:.2f}")] for row in ranks]
+    remark = f"The mean rank is by {measure.short_title}{test}."
+    return RankingTable(titles, titles, cells, [remark])
+
+
 def _rows(part: Results) -> list[Summary]:
-    """A sweep is for a figure, unless the table asks for it or has nothing else."""
-    every = entrants(part)
-    unswept = [summary for summary in every if not summary.swept]
-    return every if part.manifest.config.table.models else unswept or every
+    return entrants(part, sweeps=False)
 
 
 def _columns(part: Results, measures: list[Measure]) -> list[list[Cell]]:

@@ -144,14 +144,18 @@ def reference_remark(results: Results) -> Iterator[str]:
         )
 
 
-def entrants(results: Results) -> list[Summary]:
-    labels = results.manifest.config.table.models
-    return [s for s in summaries_of(results) if labels is None or s.label in labels]
+def entrants(results: Results, *, sweeps: bool = True) -> list[Summary]:
+    """Without `sweeps`, those are left to the figures, unless the table would then be empty."""
+    every = summaries_of(results)
+    if labels := results.manifest.config.table.models:
+        return [summary for summary in every if summary.label in labels]
+    return [summary for summary in every if sweeps or not summary.swept] or every
 
 
-def rankings(results: Results, width: float = inf) -> list[RankingTable]:
+def rankings(results: Results, width: float = inf, *, sweeps: bool = True) -> list[RankingTable]:
     """A table for ratings and one for lists, if the run has both, no wider than this as text."""
-    every, asked, goals = entrants(results), asked_measures(results), measures_by_goal(results)
+    every = entrants(results, sweeps=sweeps)
+    asked, goals = asked_measures(results), measures_by_goal(results)
     if len(goals) < 2:
         return [_fitted(results, every, asked, width)]
     goals["ratings"] = [measure for measure in asked if measure not in goals["lists"]]

@@ -15,8 +15,8 @@ _GREEK = (
 )
 _LATEX = {
     **{sign: f"\\{sign}" for sign in "&%$#_{}"},
-    # Alone, these would be read as an argument of \\, or join a neighbor in a ligature.
-    **{sign: f"{{{sign}}}" for sign in "[]*-"},
+    # Alone, these would be read as an argument of \\.
+    **{sign: f"{{{sign}}}" for sign in "[]*"},
     **{chr(0x3B1 + place): f"$\\{name}$" for place, name in enumerate(_GREEK.split())},
     **{letter: letter for letter in "ßæÆøØœŒłŁ–—"},
     "\\": r"\textbackslash{}",
@@ -59,7 +59,9 @@ def ranking_markdown(table: RankingTable) -> str:
 
 def latex(text: str) -> str:
     """A character that pdfLaTeX would stop at is given by its code point."""
-    return "".join(_LATEX.get(c) or _settable(c) for c in " ".join(text.split()))
+    escaped = "".join(_LATEX.get(c) or _settable(c) for c in " ".join(text.split()))
+    # Hyphens in a row would join into a dash.
+    return re.sub("-(?=[-–—])", "-{}", escaped)
 
 
 def ranking_latex(table: RankingTable, caption: str | None, label: str) -> str:
@@ -108,8 +110,9 @@ def _settable(character: str) -> str:
 
 
 def _latex_heading(title: str) -> str:
-    lines = map(latex, textwrap.wrap(title, 14))
-    return r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
+    lines = [*map(latex, textwrap.wrap(title, 14))]
+    stacked = r"\begin{tabular}[b]{@{}r@{}}" + r"\\".join(lines) + r"\end{tabular}"
+    return stacked if len(lines) > 1 else latex(title)
 
 
 def _latex_cell(cell: Cell) -> str:
