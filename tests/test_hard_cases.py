@@ -166,4 +166,4 @@ def test_one_rating_of_five_does_not_head_the_lists():
     ratings = recbench.Ratings.from_arrays(users, items, np.append(ratings.values, 5))
     for damping, headed in ((0, range(100, 200)), (20, range(10))):
         model = recbench.TruncatedSVD(factors=3, support_damping=damping).fit(ratings)
-        assert list(model.recommend(n=1).item).count("40") in headed
+        assert list(model.recommend(n=1).item).count(40) in headed

@@ -93,3 +93,22 @@ def test_results_and_lists_display_as_tables():
     ]
     assert f"<td>&lt;M&gt;</td><td>{value}</td>" in results._repr_html_()
     assert recbench.Baseline().fit(made_up()).recommend()._repr_html_().count("<tr>") == 1 + 60
+
+
+def test_a_test_set_may_have_one_rating_throughout_and_takes_the_shares():
+    test = FRAME[FRAME.rating == 5].iloc[::2]
+    results = run((FRAME.drop(test.index), test), split={"train_share": [0.5, 1]})
+    assert [row["count"] for row in results.metrics if row["metric"] == "rmse"] == [len(test)] * 2
+
+
+def test_keys_beside_an_instance_replace_its_settings():
+    varied = {"model": recbench.ALS(factors=2, epochs=9), "epochs": [1, 2]}
+    written = {"model": "als", "factors": 2, "epochs": [1, 2]}
+    assert run(FRAME, models={"M": varied}).metrics == run(FRAME, models={"M": written}).metrics
+
+
+def test_the_examples_have_integer_ids_too(tmp_path):
+    config = {"dataset": FRAME, "models": {"E": "ease"}, "figures": {}}
+    results = recbench.run(config, out=tmp_path)
+    assert {type(row[key]) for row in results.examples for key in ("of", "item")} == {int}
+    assert recbench.Results.read(tmp_path / "experiment").examples == results.examples

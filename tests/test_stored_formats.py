@@ -19,7 +19,6 @@ from recbench.contract.training import learned
 from recbench.models import registry
 from recbench.models.built_in import BUILT_IN
 from recbench.results.best_settings import final_settings
-from recbench.results.tables import COLUMNS
 
 STORED = Path(__file__).with_name("stored")
 
@@ -53,9 +52,9 @@ def test_stored_results_open_whole_and_redraw(stored, tmp_path):
     folder = shutil.copytree(stored, tmp_path / "results")
     recbench.plot(folder)
     results = recbench.Results.read(folder)
-    for table in COLUMNS:
-        lines = (stored / f"{table}.csv").read_text().splitlines()
-        assert len(getattr(results, table)) == len(lines) - 1 > 0
+    rows = {table.stem: len(table.read_text().splitlines()) - 1 for table in stored.glob("*.csv")}
+    assert {table: len(getattr(results, table)) for table in rows} == rows
+    assert len(rows) >= 7
     assert "Funk" in (folder / "report.html").read_text(encoding="utf-8")
 
 
@@ -67,7 +66,7 @@ def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
         recbench.plot(folder)
     before, after = (json.loads((each / "run.json").read_text()) for each in (stored, folder))
     best = [{"label": "k-NN", "swept": {}, "tuned": {"k": 9}}]
-    assert set(after.pop("checksums")) == {f"{t}.csv" for t in COLUMNS if t != "examples"}
+    assert set(after.pop("checksums")) == {table.name for table in stored.glob("*.csv")}
     assert after == before | {
         "format": 2,
         "best_settings": best,

@@ -112,7 +112,10 @@ def _plain(value: Any) -> Any:
         model = nested_model(value)
         value = {"model": own_name(type(model)), **model.settings.model_dump(exclude_unset=True)}
     if isinstance(value, Mapping):
-        return {key: _plain(entry) for key, entry in value.items()}
+        keys = {key: _plain(entry) for key, entry in value.items()}
+        # Keys beside an instance replace its settings.
+        is_varied = isinstance(value.get("model"), Recommender) and len(keys) > 1
+        return keys.pop("model") | keys if is_varied else keys
     return list(map(_plain, value)) if isinstance(value, list | tuple) else value
 
 

@@ -1,4 +1,7 @@
-"""What a metric may look at: the held-out interactions, and one model's answers to them."""
+"""What a metric may look at: the held-out interactions, and one model's answers to them.
+
+All metrics share these arrays, so they are read-only.
+"""
 
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -7,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from recbench.core.arrays import Floats, Indices, Mask, Offsets
+from recbench.core.arrays import Floats, Indices, Mask, Offsets, freeze_arrays, read_only
 from recbench.data.interactions import ABSENT, Interactions
 from recbench.data.ratings import Ratings
 from recbench.data.scale import with_slack
@@ -35,6 +38,7 @@ class Holdout:
         if isinstance(test, Ratings) and threshold is not None:
             self.relevant = test.values >= with_slack(threshold, test.scale)
         self.n_relevant = self.per_user(self.relevant)
+        freeze_arrays(self)
 
     def per_user(self, values: NDArray[Any]) -> Floats:
         """Sum values, one per test interaction, for each test user."""
@@ -52,20 +56,24 @@ class Predictions:
     """Which test ratings the model answered without its fallback."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
     @cached_property
     def predicted(self) -> Mask:
-        return ~np.isnan(self.scores)
+        return read_only(~np.isnan(self.scores))
 
     @cached_property
     def n_predicted(self) -> Floats:
-        return self.holdout.per_user(self.predicted)
+        return read_only(self.holdout.per_user(self.predicted))
 
     @cached_property
     def errors(self) -> Floats:
         """Absolute errors of the predictions clipped to the scale; 0 where there is none."""
         test = self.holdout.test
         assert isinstance(test, Ratings)
-        return np.where(self.predicted, np.abs(self.scores.clip(*test.scale) - test.values), 0)
+        gaps = np.abs(self.scores.clip(*test.scale) - test.values)
+        return read_only(np.where(self.predicted, gaps, 0))
 
     @cached_property
     def hit_ranks(self) -> Floats:
@@ -74,7 +82,7 @@ class Predictions:
         ranks = np.empty(len(test))
         order = np.lexsort((-self.scores, test.users))  # stable, and NaN sorts last
         ranks[order] = np.arange(1, len(test) + 1) - test.starts[test.users]
-        return np.where(self.predicted & self.holdout.relevant, ranks, np.inf)
+        return read_only(np.where(self.predicted & self.holdout.relevant, ranks, np.inf))
 
 
 @dataclass(frozen=True, eq=False)
@@ -88,10 +96,13 @@ class Lists:
     """How many unseen items have a score, per test user."""
     memo: dict[Any, Any] = field(default_factory=dict, init=False)
 
+    def __post_init__(self) -> None:
+        freeze_arrays(self)
+
     @cached_property
     def occupied(self) -> Mask:
         """Which places in the lists hold an item."""
-        return self.items < self.holdout.test.n_items
+        return read_only(self.items < self.holdout.test.n_items)
 
     @cached_property
     def hits(self) -> Mask:
@@ -99,7 +110,7 @@ class Lists:
         owners = np.broadcast_to(self.holdout.users[:, None], self.items.shape)
         positions = self.holdout.test.find(owners, self.items)
         hits: Mask = (positions != ABSENT) & self.holdout.relevant[positions]
-        return hits
+        return read_only(hits)
 
 
 class Answers(NamedTuple):

@@ -9,13 +9,13 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from recbench.core.arrays import Mask
+from recbench.core.arrays import Floats, Mask
 from recbench.core.errors import InputError
 from recbench.data.interactions import Interactions
 from recbench.data.summary import digest
 from recbench.data.transforms import without_unit_weights, without_unrated_items
 from recbench.evaluation.answers import Holdout
-from recbench.evaluation.splits import Split
+from recbench.evaluation.splits import Split, Whose
 
 TRAIN_SHARE = "train_share"
 """In results, it is a swept setting that all models have."""
@@ -117,9 +117,8 @@ class Folds:
         """All that decides what a model sees of the fold, and its random numbers."""
         chain = [key.outer, key] if key.validation else [key]
         masks = [hashlib.sha256(np.packbits(self.is_test(k)).data).hexdigest() for k in chain]
-        manners = [
-            (split.holds_users_out, split.cut_in_time) for split in map(self._split_of, chain)
-        ]
+        splits = map(self._split_of, chain)
+        manners = [(split.holds_users_out, split.cut_in_time, split.is_chosen) for split in splits]
         return [
             self.data_digest,
             masks,
@@ -159,7 +158,8 @@ class Folds:
             held_out = (test.user_counts > 0)[whole.users]
             return Fold(whole.select(~held_out), test, revealed=whole.select(held_out & ~is_test))
         train = whole.select(~is_test)
-        return _cut_at_test(train, test, split) if split.cut_in_time else Fold(train, test)
+        whose = split.cut_in_time or (split.is_chosen and whole.repeats and _cut(train, test))
+        return _cut_at_test(train, test, whose) if whose else Fold(train, test)
 
     def _whole(self, key: FoldKey) -> Interactions:
         """What the fold divides."""
@@ -172,15 +172,32 @@ class Folds:
         return self._split_of(key).draw(self._whole(key), stream, self.cut(key))
 
 
-def _cut_at_test(train: Interactions, test: Interactions, split: Split) -> Fold:
+def _cut(train: Interactions, test: Interactions) -> Whose | None:
+    """Whose test pairs all come after their training pairs."""
+    assert train.times is not None
+    assert test.times is not None
+    if train.times.max() <= test.times.min():
+        return "all"
+    is_before = train.times <= _first_times(test)[train.users]
+    return "each user" if is_before.all() else None
+
+
+def _first_times(data: Interactions) -> Floats:
+    assert data.times is not None
+    times = np.full(data.n_users, np.inf)
+    np.minimum.at(times, data.users, data.times)
+    return times
+
+
+def _cut_at_test(train: Interactions, test: Interactions, whose: Whose) -> Fold:
     """Without the amounts that training pairs gained from the first test interaction on."""
     if not (repeats := train.repeats):
         return Fold(without_unit_weights(train), test)
     assert train.values is not None
     assert train.times is not None
-    assert test.times is not None
-    cuts = np.full(train.n_users, test.times.min() if split.cut_in_time == "all" else np.inf)
-    np.minimum.at(cuts, test.users, test.times)
+    cuts = _first_times(test)
+    if whose == "all":
+        cuts[:] = cuts.min()
     # A training pair may start at the very instant of the cut.
     is_first = repeats.times == train.times[repeats.positions]
     earlier = repeats.where(is_first | (repeats.times < cuts[train.users[repeats.positions]]))

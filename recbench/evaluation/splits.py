@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self
+from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -16,6 +16,7 @@ from recbench.data.interactions import Interactions
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
+Whose: TypeAlias = Literal["all", "each user"]
 
 
 KINDS = Names[type["Split"]]("split")
@@ -70,9 +71,24 @@ class Split(Schema):
         return bool(self.cut_in_time)
 
     @property
-    def cut_in_time(self) -> Literal["all", "each user"] | None:
+    def groups(self) -> list[int]:
+        """A number for each split, which those share that are no independent evidence.
+
+        Refits of several fixed test sets would pass for more test sets than there are.
+        """
+        return [
+            n % self.parts if self.is_fixed and self.parts > 1 else n for n in range(self.count)
+        ]
+
+    @property
+    def cut_in_time(self) -> Whose | None:
         """Whose training ends where the test set begins."""
         return None
+
+    @property
+    def is_chosen(self) -> bool:
+        """Someone else picks the test pairs, so only their times can tell of a cut in time."""
+        return self.kind == "given" or self.kind not in KINDS.built_in
 
     def test_mask(self, data: Interactions, rng: np.random.Generator) -> Mask:
         """True for each of the data's pairs that is to be tested on."""

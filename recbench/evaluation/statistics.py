@@ -4,10 +4,13 @@ A user who is tested in several splits still counts once, so repeats give no fal
 """
 
 import warnings
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from itertools import compress
+from typing import TypeVar
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from recbench.core.arrays import Floats
 from recbench.evaluation.answers import Answers
@@ -15,6 +18,10 @@ from recbench.evaluation.metrics import METRICS, Metric
 
 CONFIDENCE = 0.95
 SHUFFLES = 19_999
+FAIR_COVERAGE = 0.95
+"""A model that predicts a smaller share of what a rival does has chosen its own, easier task."""
+
+Rival = TypeVar("Rival")
 
 
 @dataclass(frozen=True)
@@ -56,8 +63,19 @@ def half_width(influence: Floats) -> float:
     return float(stdtrit(users - 1, (1 + CONFIDENCE) / 2) * error)
 
 
+def by_group(values: ArrayLike, groups: ArrayLike) -> Floats:
+    """The mean of the splits' values in each of their `Split.groups`."""
+    _, places = np.unique(groups, return_inverse=True)
+    means: Floats = np.bincount(places, values) / np.bincount(places)
+    return means
+
+
 def paired(
-    metric: Metric, top_n: int | None, first: Sequence[Answers], second: Sequence[Answers]
+    metric: Metric,
+    top_n: int | None,
+    first: Sequence[Answers],
+    second: Sequence[Answers],
+    groups: Sequence[int] | None = None,
 ) -> Difference:
     """A t-test on each user's influence on the difference between the two means.
 
@@ -67,10 +85,8 @@ def paired(
     """
     from scipy.stats import ttest_1samp, ttest_ind
 
-    shared = [
-        pair for pair in zip(first, second, strict=True) if metric.terms(pair[0], top_n)[1].any()
-    ]
-    if not shared:
+    counts = [metric.terms(answers, top_n)[1].any() for answers in first]
+    if not (shared := list(compress(zip(first, second, strict=True), counts))):
         return Difference()
     values = np.array(
         [[metric.value(metric.terms(each, top_n)) for each in pair] for pair in shared]
@@ -80,7 +96,8 @@ def paired(
         return Difference(users=users)
     by_split, rounding = values[:, 0] - values[:, 1], 1e-9 * np.abs(values).max()
     difference = float(by_split.mean())
-    gaps, luck = difference + users * (ours - theirs), by_split - difference
+    apart = by_group(by_split, list(compress(groups or range(len(first)), counts)))
+    gaps, luck = difference + users * (ours - theirs), apart - apart.mean()
     if max(np.ptp(gaps), np.ptp(luck)) <= rounding:
         same = abs(difference) <= rounding
         return Difference(difference, difference, difference, float(same), users)
@@ -113,6 +130,14 @@ def holm(p_values: Sequence[float]) -> Floats:
     order = np.argsort(p)[: np.count_nonzero(~np.isnan(p))]
     p[order] = np.maximum.accumulate(p[order] * np.arange(len(order), 0, -1)).clip(max=1)
     return p
+
+
+def skippers(metric: Metric, coverages: Mapping[Rival, float]) -> set[Rival]:
+    """Those who predict too few test ratings for their value of the metric to compare."""
+    if metric.needs_lists or metric.descriptive:
+        return set()
+    most = max((share for share in coverages.values() if share >= 0), default=0)
+    return {rival for rival, share in coverages.items() if share < FAIR_COVERAGE * most}
 
 
 def friedman(losses: Floats) -> tuple[Floats, float]:

@@ -13,6 +13,7 @@ from recbench.data.ratings import Ratings
 from recbench.data.spec import PATH_KEYS, DatasetSpec
 from recbench.data.summary import digest
 from recbench.data.transforms import join
+from recbench.evaluation.splits import Split
 
 
 class Datasets:
@@ -49,30 +50,30 @@ class Datasets:
     def holding(self, config: Mapping[str, Any]) -> dict[str, Any]:
         """The config with paths that stand for the data in it, which is kept here."""
         config, split = dict(config), config.get("split")
-        if (keys := self._keys_for(config.get("dataset"), split)) is not None:
-            if "split" in keys and split and _kind(split) != "file":
-                raise InputError(
-                    "split: a training and a test set are a split already. Give no kind."
-                )
-            config |= {"dataset": {"path": keys.pop("path")}, **keys}
+        if _is_pair(config.get("dataset")) and split and _kind(split) != "file":
+            raise InputError("split: a training and a test set are a split already. Give no kind.")
+        if _is_pair(given := config.get("dataset")) or _is_data(given):
+            entry = self._entry(given, split)
+            config |= {"dataset": {"path": entry.pop("path")}, **entry}
         if isinstance(several := config.get("datasets"), Mapping):
-            config["datasets"] = {n: self._keys_for(d, split) or d for n, d in several.items()}
+            config["datasets"] = {name: self._entry(each, split) for name, each in several.items()}
         elif isinstance(several, list) and any(map(_is_data, several)):
             raise InputError("datasets: give data in memory under labels, as a dict.")
         return config
 
-    def _keys_for(self, given: Any, split: Any) -> dict[str, Any] | None:
+    def _entry(self, given: Any, split: Any) -> Any:
+        """One of `datasets`, as it would be written if its data were in files."""
         if _is_data(given):
             return {"path": self._hold(_as_data(given))}
-        if not (isinstance(given, tuple | list) and len(given) == 2 and all(map(_is_data, given))):
-            return None
-        train = _as_data(given[0])
-        test = _as_data(given[1], like=train)
-        others = split if isinstance(split, Mapping) and _kind(split) == "file" else {}
-        return {
-            "path": self._hold(train),
-            "split": {**others, "kind": "file", "path": self._hold(test)},
-        }
+        if _is_pair(given):
+            train = _as_data(given[0])
+            test = {"kind": "file", "path": self._hold(_as_data(given[1], like=train))}
+            return {"path": self._hold(train), "split": _suiting_any_kind(split) | test}
+        if isinstance(given, Mapping) and _is_data(given.get("path")):
+            if others := given.keys() - {"path", "split", "threshold"}:
+                raise InputError(f"datasets: {min(others)} is for files. Apply it in Python.")
+            return {**given, **self._entry(given["path"], split)}
+        return given
 
     def _hold(self, data: Interactions) -> str:
         # With its hash, so that a results folder is not taken for that of other data.
@@ -92,6 +93,15 @@ def _kind(split: Any) -> Any:
     return split.get("kind", "file") if isinstance(split, Mapping) else split
 
 
+def _suiting_any_kind(split: Any) -> dict[str, Any]:
+    keys = split if isinstance(split, Mapping) else {}
+    return {key: value for key, value in keys.items() if key in Split.model_fields}
+
+
+def _is_pair(given: Any) -> bool:
+    return isinstance(given, tuple | list) and len(given) == 2 and all(map(_is_data, given))
+
+
 def _is_data(given: Any) -> bool:
     return isinstance(given, Interactions) or (
         hasattr(given, "columns") and hasattr(given, "shape")
@@ -103,7 +113,7 @@ def _as_data(given: Any, like: Interactions | None = None) -> Interactions:
     from recbench.data.assembly.in_memory import from_frame
 
     if not isinstance(given, Interactions):
-        columns = from_frame(like.feedback if like else None, given, None)
+        columns = from_frame(like.feedback if like else None, given, None, is_test=bool(like))
         given = Ratings(**columns) if "scale" in columns else Interactions(**columns)
     if like and given.feedback != like.feedback:
         raise InputError(

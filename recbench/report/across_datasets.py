@@ -11,11 +11,12 @@ from recbench.report.ranking_table import (
     cells_of,
     entrants,
     reference_remark,
+    share_remark,
     spread_remark,
 )
 from recbench.report.standings import Contest
-from recbench.report.summaries import Measure, Summary, asked_measures
-from recbench.results.tables import Results
+from recbench.report.summaries import Measure, Summary, asked_measures, summaries_of
+from recbench.results.tables import MAX_COMPARED, Results
 
 
 def across_datasets(results: Results, *, times: bool = False) -> RankingTable:
@@ -55,8 +56,8 @@ def _rows(part: Results) -> list[Summary]:
 
 
 def _columns(part: Results, measures: list[Measure]) -> list[list[Cell]]:
-    rows = _rows(part)
-    first, *others = (cells_of(part, rows, measure, abridged=False) for measure in measures)
+    rows, is_long = _rows(part), len(summaries_of(part)) > MAX_COMPARED
+    first, *others = (cells_of(part, rows, measure, abridged=is_long) for measure in measures)
     return [[Cell("failed") if s.failed else c for s, c in zip(rows, first, strict=True)], *others]
 
 
@@ -64,6 +65,7 @@ def _remarks(parts: list[Results], asked: list[Measure]) -> Iterator[str]:
     yield f"{in_words([m.short_title for m in asked])} on {counted(len(parts), 'dataset')}."
     splits = sorted({part.manifest.protocol.splits for part in parts})
     yield spread_remark(parts[0], splits, uncertain=True)
+    yield from (f"{p.manifest.data.name}: {remark}" for p in parts for remark in share_remark(p))
     yield from reference_remark(parts[0])
     if synthetic := [part.manifest.data.name for part in parts if part.manifest.data.synthetic]:
         yield f"Synthetic data: {in_words(synthetic)}."

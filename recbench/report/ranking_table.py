@@ -8,9 +8,9 @@ from typing import NamedTuple
 
 from recbench.core.table import as_text
 from recbench.evaluation.metrics import METRICS
-from recbench.evaluation.statistics import CONFIDENCE
+from recbench.evaluation.statistics import CONFIDENCE, FAIR_COVERAGE
 from recbench.report import wording
-from recbench.report.standings import FAIR_COVERAGE, Contest, Standing, ranked
+from recbench.report.standings import Contest, Standing, ranked
 from recbench.report.summaries import (
     SIGNIFICANCE,
     TIME_TITLES,
@@ -48,7 +48,7 @@ _SPREADS = {
 _LEGEND = {
     Standing.TIED: "†: not significantly different from the best (paired t-test over users, "
     f"Holm-corrected p of {SIGNIFICANCE} or more).",
-    Standing.UNTESTED: "‡: not tested against the best.",
+    Standing.UNTESTED: "‡: not tested.",
 }
 
 
@@ -56,7 +56,7 @@ class Cell(NamedTuple):
     text: str
     standing: Standing = Standing.PLAIN
     versus: str = ""
-    """`WORSE` or `BETTER`, if it differs significantly from the reference."""
+    """`WORSE` or `BETTER` if it differs significantly from the reference, or ‡ if untested."""
 
     @property
     def bold(self) -> bool:
@@ -115,9 +115,9 @@ class RankingTable:
 
     def sentences(self, best: str = Standing.BEST.value) -> list[str]:
         """The remarks, and the meaning of each mark that occurs."""
-        used = {cell.standing for row in self.cells for cell in row}
+        used = "".join(cell.marks for row in self.cells for cell in row)
         legend = {Standing.BEST: f"{best}: the best in its column.", **_LEGEND}
-        return [*self.remarks, *(legend[mark] for mark in legend if mark in used)]
+        return [*self.remarks, *(legend[mark] for mark in legend if mark.value in used)]
 
 
 def ranking(results: Results, *, times: bool = True) -> RankingTable:
@@ -134,9 +134,12 @@ def spread_remark(results: Results, splits: list[int], *, uncertain: bool) -> st
     return f"{over}{_SPREADS[spread] * shown}."
 
 
-def reference_remark(results: Results) -> Iterator[str]:
+def share_remark(results: Results) -> Iterator[str]:
     if (share := results.manifest.full_share) not in (None, 1):
         yield f"Trained on {share:.0%} of each training set."
+
+
+def reference_remark(results: Results) -> Iterator[str]:
     if reference := results.manifest.config.reference:
         yield (
             f"{WORSE} / {BETTER}: significantly worse / better than {reference} (paired t-test "
@@ -257,15 +260,20 @@ def cells_of(
     )
     if reference is None:
         return [Cell(text, marks.get(s, Standing.PLAIN)) for s, text in texts.items()]
+    best = {summary: mark for summary, mark in marks.items() if mark is Standing.BEST}
     return [
-        Cell(
-            text,
-            Standing.BEST if marks.get(s) is Standing.BEST else Standing.PLAIN,
-            WORSE * contest.clearly_beats(reference, s)
-            + BETTER * contest.clearly_beats(s, reference),
-        )
+        Cell(text, best.get(s, Standing.PLAIN), _versus(contest, s, reference) if text else "")
         for s, text in texts.items()
     ]
+
+
+def _versus(contest: Contest, summary: Summary, reference: Summary) -> str:
+    if summary.name == reference.name or contest.measure.metric.descriptive:
+        return ""
+    if not contest.were_tested(summary, reference):
+        return Standing.UNTESTED.value
+    is_better = contest.clearly_beats(summary, reference)
+    return BETTER if is_better else WORSE if contest.clearly_beats(reference, summary) else ""
 
 
 def _remarks(
@@ -280,6 +288,7 @@ def _remarks(
     yield f"Models on {wording.data_name(results)}, best first by {measures[0].title}."
     uncertain = any(m.name in METRICS and m.metric.kind != "coverage" for m in measures)
     yield spread_remark(results, [splits], uncertain=uncertain)
+    yield from share_remark(results)
     yield from reference_remark(results)
     if results.comparisons and any_best and not results.manifest.config.reference:
         yield "Unmarked values differ significantly from the best, where a best is marked."

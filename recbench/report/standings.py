@@ -4,6 +4,7 @@ from enum import Enum
 from math import inf
 
 from recbench.core.table import Row
+from recbench.evaluation.statistics import skippers
 from recbench.report.summaries import (
     SIGNIFICANCE,
     Measure,
@@ -13,9 +14,6 @@ from recbench.report.summaries import (
     paired_tests,
 )
 from recbench.results.tables import MAX_COMPARED, Results
-
-FAIR_COVERAGE = 0.95
-"""A model that predicts a smaller share of what a rival does has chosen its own, easier task."""
 
 
 class Standing(Enum):
@@ -31,14 +29,14 @@ class Contest:
     """Some variants, compared on one measure."""
 
     def __init__(self, results: Results, summaries: list[Summary], measure: Measure) -> None:
-        self._measure, self._tests = measure, paired_tests(results, measure)
+        self.measure, self._tests = measure, paired_tests(results, measure)
         self._rivals = [summary for summary in summaries if summary.loss(measure) < inf]
         self.skippers = _skippers(self._rivals, measure)
 
     def place(self, summary: Summary) -> tuple[bool, bool, int]:
         """A key that sorts the best first, those that skip ratings after, and last no value."""
         defeats = sum(self._lead(rival, summary) > 0 for rival in self._rivals)
-        return summary.loss(self._measure) == inf, summary in self.skippers, defeats
+        return summary.loss(self.measure) == inf, summary in self.skippers, defeats
 
     def standings(self, *, abridged: bool) -> dict[Summary, Standing]:
         """Empty if nothing can be called best: it must skip little, and lose no paired test.
@@ -46,9 +44,9 @@ class Contest:
         Nor may it have been picked from a sweep by its test score, as in an `abridged` ranking.
         """
         entitled = [s for s in self._rivals if s not in self.skippers and not self._beaten(s)]
-        if self._measure.metric.descriptive or len(self._rivals) < 2 or not entitled:
+        if self.measure.metric.descriptive or len(self._rivals) < 2 or not entitled:
             return {}
-        best = min(entitled, key=lambda s: (self.place(s), s.loss(self._measure)))
+        best = min(entitled, key=lambda s: (self.place(s), s.loss(self.measure)))
         if abridged and best.swept:
             return {}
         marks = {}
@@ -67,21 +65,24 @@ class Contest:
             return False
         return _is_significant(test) if corrected else bool(test["p_value"] < SIGNIFICANCE)
 
+    def were_tested(self, one: Summary, other: Summary) -> bool:
+        return self._test(one, other) is not None
+
     def _test(self, one: Summary, other: Summary) -> Row | None:
         return self._tests.get(frozenset((one.name, other.name)))
 
     def _lead(self, one: Summary, other: Summary) -> float:
         """By how much `one` is better: on the ratings that both predicted, if they were paired."""
         if (test := self._test(one, other)) is None:
-            return other.loss(self._measure) - one.loss(self._measure)
+            return other.loss(self.measure) - one.loss(self.measure)
         is_first = test["first"] == one.name
-        return -self._measure.metric.loss(test["difference"] if is_first else -test["difference"])
+        return -self.measure.metric.loss(test["difference"] if is_first else -test["difference"])
 
     def _same(self, one: Summary, other: Summary) -> bool:
         """Equal values, and if they were paired, for every user."""
         test = self._test(one, other)
         no_gap = test is None or test["low"] == test["high"] == 0
-        return no_gap and one.loss(self._measure) == other.loss(self._measure)
+        return no_gap and one.loss(self.measure) == other.loss(self.measure)
 
     def _beaten(self, summary: Summary) -> bool:
         return any(self.clearly_beats(rival, summary) for rival in self._rivals)
@@ -102,16 +103,12 @@ def ranked(results: Results, summaries: list[Summary], *measures: Measure) -> li
 
 
 def _best_of(sweep: list[Summary], measures: tuple[Measure, ...]) -> Summary:
-    skippers = _skippers(sweep, measures[0])
-    return min(sweep, key=lambda summary: (summary in skippers, *map(summary.loss, measures)))
+    skipping = _skippers(sweep, measures[0])
+    return min(sweep, key=lambda summary: (summary in skipping, *map(summary.loss, measures)))
 
 
 def _skippers(summaries: list[Summary], measure: Measure) -> set[Summary]:
-    if measure.metric.needs_lists or measure.metric.descriptive:
-        return set()
-    shares = {summary: summary.value("test_coverage") for summary in summaries}
-    most = max((share for share in shares.values() if share >= 0), default=0)
-    return {summary for summary, share in shares.items() if share < FAIR_COVERAGE * most}
+    return skippers(measure.metric, {s: s.value("test_coverage") for s in summaries})
 
 
 def _is_significant(test: Row) -> bool:

@@ -162,12 +162,7 @@ class Results:
             rows = _read_table(source.parent, table, self.manifest)
         else:
             rows = _rows(StringIO(source, newline=""), _columns(self.manifest, table))
-        for row in rows:
-            for side in self.manifest.datasets.get(
-                row.get("dataset", ""), self.manifest
-            ).integer_ids:
-                if side in row and isinstance(number := from_text(row[side]), int):
-                    row[side] = number
+        _restore_integer_ids(rows, self.manifest)
         return rows
 
     def swept(self, row: Row) -> dict[str, Any]:
@@ -191,6 +186,7 @@ class Results:
         for name, rows in tables.items():
             columns = _columns(manifest, name)
             stored[name] = [{c: _cell(c, as_text(row.get(c))) for c in columns} for row in rows]
+        _restore_integer_ids(stored.get("examples", []), manifest)
         return cls(manifest, **stored)._with_best_settings()
 
     @classmethod
@@ -202,6 +198,7 @@ class Results:
         asked = (name for name in EXPORT_COLUMNS if getattr(manifest.config, name))
         stored["exports"] = {name: folder.resolve() / f"{name}.csv" for name in asked}
         results = cls(manifest, **stored)
+        _restore_integer_ids(results.examples, manifest)
         return results._from_format_1(folder) if manifest.format == 1 else results
 
     def _from_format_1(self, folder: Path) -> "Results":
@@ -217,6 +214,14 @@ class Results:
         best = [] if self.manifest.datasets else best_settings(self.manifest, self.tuning)
         manifest = msgspec.structs.replace(self.manifest, format=FORMAT, best_settings=best)
         return replace(self, manifest=manifest)
+
+
+def _restore_integer_ids(rows: list[Row], manifest: Manifest) -> None:
+    for row in rows:
+        sides = manifest.datasets.get(row.get("dataset", ""), manifest).integer_ids
+        for column in (*sides, *["of"] * ("item" in sides)):
+            if column in row and isinstance(number := from_text(row[column]), int):
+                row[column] = number
 
 
 def _columns(manifest: Manifest, table: str) -> list[str]:

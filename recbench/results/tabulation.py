@@ -8,14 +8,14 @@ from typing import TypeAlias
 
 import numpy as np
 
-from recbench.config.schema import TIMES
+from recbench.config.schema import TIMES, Config
 from recbench.core.table import Row
 from recbench.core.threads import parallel_map
 from recbench.evaluation.answers import Answers
 from recbench.evaluation.breakdown import breakdown
 from recbench.evaluation.folds import TRAIN_SHARE
 from recbench.evaluation.metrics import Metric
-from recbench.evaluation.statistics import holm, interval, paired
+from recbench.evaluation.statistics import by_group, holm, interval, paired
 from recbench.experiment.outcome import Outcome
 from recbench.experiment.plan import Fit, Variant
 from recbench.experiment.run import Run
@@ -29,15 +29,19 @@ Measures: TypeAlias = list[tuple[Metric, int | None]]
 class Entrant:
     """A variant's answers on each split whose fit worked, and what to measure of them."""
 
-    name: str
+    variant: Variant
     answers: dict[int, Answers]
     measures: Measures
     whole: bool
     """It worked on every split. A mean of just some would hide the failure."""
 
+    @property
+    def name(self) -> str:
+        return variant_name(self.variant.label, self.variant.swept_settings)
+
 
 def tables_of(run: Run) -> dict[str, list[Row]]:
-    variants = run.experiment.variants
+    variants, config = run.experiment.variants, run.experiment.config
     by_share = {
         v.train_share: [w for w in variants if w.train_share == v.train_share] for v in variants
     }
@@ -55,7 +59,7 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
             entrant = _entrant(run, variant, outcomes)
             rows_of[variant] = {
                 "metrics": list(_metrics(entrant)),
-                "summary": list(_summary(entrant)),
+                "summary": list(_summary(entrant, config.split.groups)),
                 "timings": list(_timings(run, variant, outcomes)),
                 "factors": list(_factors(run, variant, outcomes)),
                 "examples": list(_examples(run, variant, outcomes)),
@@ -74,9 +78,7 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
     comparisons = [
         {TRAIN_SHARE: share, **row}
         for share, alike in by_share.items()
-        for row in _comparisons(
-            [compared[v] for v in alike if v in compared], run.experiment.config.reference
-        )
+        for row in _comparisons([compared[v] for v in alike if v in compared], config)
     ]
     return {**tables, "tuning": list(_tuning(run)), "comparisons": comparisons}
 
@@ -104,11 +106,7 @@ def _entrant(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Ent
         split: outcomes[fit].answers(run.holdout(variant, split), step)
         for split, (fit, step) in run.test_slots[variant].items()
     }
-    name, whole = (
-        variant_name(variant.label, variant.swept_settings),
-        len(answers) == len(run.holdouts),
-    )
-    return Entrant(name, answers, measures_of(run, variant), whole)
+    return Entrant(variant, answers, measures_of(run, variant), len(answers) == len(run.holdouts))
 
 
 def _metrics(entrant: Entrant) -> Iterator[Row]:
@@ -119,14 +117,14 @@ def _metrics(entrant: Entrant) -> Iterator[Row]:
             yield {"split": split, "top_n": top_n, "metric": metric.name, **measured}
 
 
-def _summary(entrant: Entrant) -> Iterator[Row]:
+def _summary(entrant: Entrant, groups: Sequence[int]) -> Iterator[Row]:
     splits = list(entrant.answers.values())
     for metric, top_n in entrant.measures:
         value, low, high = interval(metric, top_n, splits) if entrant.whole else [np.nan] * 3
         estimate = {"value": value, "low": low, "high": high, "splits": len(splits)}
         if entrant.whole and len(splits) > 1:
             values = [metric.value(metric.terms(answers, top_n)) for answers in splits]
-            estimate["deviation"] = float(np.std(values, ddof=1))
+            estimate["deviation"] = float(np.std(by_group(values, groups), ddof=1))
         yield {"top_n": top_n, "metric": metric.name, **estimate}
 
 
@@ -171,20 +169,26 @@ def _tuning(run: Run) -> Iterator[Row]:
             }
 
 
-def _comparisons(compared: Sequence[Entrant], reference: str | None) -> list[Row]:
-    """Pairs, on the ratings that both predicted, with Holm's correction for each metric."""
-    pairs = list(combinations(compared, 2))
-    if reference is not None:
+def _comparisons(compared: Sequence[Entrant], config: Config) -> list[Row]:
+    """Pairs, on the ratings that both predicted, with Holm's correction for each metric.
+
+    The pairs within `table.models` are corrected apart, so that a figure cannot change the table.
+    """
+    pairs, groups = list(combinations(compared, 2)), config.split.groups
+    if (reference := config.reference) is not None:
         pairs = [(a, b) for a in compared if a.name == reference for b in compared if b is not a]
-    families: dict[tuple[str, int | None], list[Row]] = defaultdict(list)
+    tabled = {*(config.table.models or config.models), reference}
+    families: dict[tuple[str, int | None, bool], list[Row]] = defaultdict(list)
     for first, second in pairs:
         ours = list(map(Answers.shared_with, first.answers.values(), second.answers.values()))
         theirs = list(map(Answers.shared_with, second.answers.values(), first.answers.values()))
         names = {"first": first.name, "second": second.name}
+        is_tabled = {first.variant.label, second.variant.label} <= tabled
         for metric, top_n in first.measures:
             if not metric.descriptive and (metric, top_n) in second.measures:
-                row = {"top_n": top_n, "metric": metric.name, **names}
-                families[metric.name, top_n].append(row | vars(paired(metric, top_n, ours, theirs)))
+                test = vars(paired(metric, top_n, ours, theirs, groups))
+                row = {"top_n": top_n, "metric": metric.name, **names, **test}
+                families[metric.name, top_n, is_tabled].append(row)
     return [
         row | {"p_holm": adjusted}
         for family in families.values()

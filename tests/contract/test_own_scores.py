@@ -154,7 +154,7 @@ def test_a_scorer_that_ignores_its_steps_fails_its_own_fit():
 
 def test_a_file_whose_class_is_not_defined_is_refused(subclass, tmp_path):
     subclass(recbench.ALS)().fit(DATA).save(tmp_path / "model.npz")
-    registry._from_program.clear()
+    registry.MODELS.from_program.clear()
     with pytest.raises(InputError, match="unknown model 'Mine'"):
         recbench.load_model(tmp_path / "model.npz")
 

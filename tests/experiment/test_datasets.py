@@ -23,6 +23,7 @@ MODELS = {
     "Biases": "baseline",
     "Mean": {"model": "baseline", "effects": "none"},
 }
+SWEEP = {"model": "item-knn", "k": {"from": 1, "to": 30}}
 OWN_SPLIT = {"kind": "random", "test": 0.3, "repeats": 3}
 DATASETS = {"A & B": "a.csv", "007": {"path": "b.csv", "split": OWN_SPLIT}, "C": "c.csv"}
 
@@ -140,3 +141,44 @@ def test_the_table_compiles(config, workdir):
 def test_mistakes(keys, complaint):
     with pytest.raises(recbench.InputError, match=complaint):
         recbench.run({"datasets": DATASETS, "models": MODELS, "reference": "Mine"} | keys)
+
+
+def several(models, **keys):
+    datasets = {name: made_up(seed) for seed, name in enumerate("abc")}
+    return recbench.run({"datasets": datasets, "split": "random", "models": models} | keys)
+
+
+def test_a_sweep_outside_the_table_leaves_its_tests_alone():
+    models = {"Mine": "als", "Biases": "baseline"}
+    keys = {"reference": "Mine", "table": {"models": list(models)}}
+    plain, more = several(models, **keys), several(models | {"K": SWEEP | {"k": [1, 2]}}, **keys)
+    assert [row for row in more.comparisons if row["second"] == "Biases"] == plain.comparisons
+
+
+def test_a_long_sweep_in_the_table_is_marked_untested_and_never_bold():
+    models = {"Mean": MODELS["Mean"], "K": SWEEP}
+    table = across_datasets(several(models, reference="Mean", table={"models": list(models)}))
+    assert {cell.marks for row in table.cells[1:] for cell in row[1:]} == {"‡"}
+    assert "‡: not tested." in table.explained()
+
+
+def test_a_model_that_skips_ratings_ranks_last():
+    class Choosy(recbench.ALS):
+        name = "choosy"
+
+        def estimate(self, users, items):
+            truth = made_up().to_frame().set_index(["user", "item"]).rating
+            right = truth.reindex(zip(map(str, users), map(str, items), strict=True)).to_numpy()
+            return np.where(users % 5 == 0, right, np.nan)
+
+    models = {"Choosy": {"model": "choosy", "fallback": "none"}, "Biases": "baseline"}
+    results = several(models, datasets={"a": made_up(), "b": made_up()}, metrics="rmse")
+    assert results.summary[0]["value"] == 0
+    assert {row["label"]: row["mean_rank"] for row in results.ranks} == {"Choosy": 2, "Biases": 1}
+
+
+def test_the_table_says_which_dataset_trained_on_a_share():
+    half = {"path": made_up(), "split": {"kind": "random", "train_share": 0.5}}
+    results = several({"M": "baseline"}, datasets={"a": made_up(), "b": half})
+    remarks = [remark for remark in across_datasets(results).remarks if "Trained" in remark]
+    assert remarks == ["b: Trained on 50% of each training set."]

@@ -193,3 +193,45 @@ def test_mistakes_in_a_metric_or_a_split():
         run(metrics="single")
     with pytest.raises(recbench.InputError, match="True or False for each"):
         run(split="positions")
+
+
+def test_refits_of_given_splits_are_no_further_evidence(workdir):
+    frame = DATA.to_frame()
+    for part in range(2):
+        frame[frame.index % 7 == part].to_csv(f"{part}.csv", index=False)
+    split, models = (
+        {"kind": "given", "tests": ["0.csv", "1.csv"]},
+        {"A": "baseline", "B": "slope-one"},
+    )
+    once, again = (run(split=split | {"repeats": n}, models=models) for n in (1, 5))
+    assert again.comparisons[0]["p_value"] == approx(once.comparisons[0]["p_value"])
+    assert again.summary[0]["deviation"] == approx(once.summary[0]["deviation"])
+
+
+@pytest.mark.parametrize("rule", ["all", "each user"])
+def test_a_users_own_cut_in_time_hides_later_repeats(rule):
+    class Last(recbench.Split):
+        kind: str = "last"
+
+        def test_mask(self, data, rng):
+            return data.items == 1
+
+    late = 50 if rule == "all" else 3
+    users, items = [1, 1, 1, 1, 2, 2], [0, 0, 1, 0, 0, 1]
+    log = recbench.Interactions.from_arrays(users, items, times=[1, 2, late, 99, 4, 60])
+    assert list(Folds(log, Last(), seed=0).divide(FoldKey(0)).train.values) == [2, 1]
+
+
+def test_a_metric_can_neither_change_the_answers_nor_be_infinite():
+    @recbench.metric("Vandal", "catalog")
+    def vandal(lists, n):
+        lists.hits[:] = False
+
+    @recbench.metric("Endless", "catalog")
+    def endless(lists, n):
+        return np.full(len(lists.items), np.inf)
+
+    with pytest.raises(ValueError, match="read-only"):
+        run(metrics=["vandal"])
+    with pytest.raises(recbench.InputError, match="endless gave a value that is not finite"):
+        run(metrics=["endless"])

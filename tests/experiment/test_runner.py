@@ -120,12 +120,12 @@ def test_a_late_divergence_spares_the_earlier_epochs():
 def test_a_fit_gives_only_what_its_metrics_need_and_the_run_is_frozen():
     datasets = Datasets(None)
     config = {
-        "dataset": datasets.hold(DATA),
+        "dataset": DATA,
         "split": "random",
         "models": {"M": {"model": "als", "tune": {"factors": [2]}}},
         "tuning": {"metric": "catalog_ndcg"},
     }
-    experiment = Experiment(ConfigSource(config), datasets)
+    experiment = Experiment(ConfigSource(datasets.holding(config)), datasets)
     cache = Cache(experiment.folds, [], fresh=True)
     ended = Runner(experiment, cache, Local(experiment.folds)).run()
     assert [(fit.predicts, fit.list_length) for fit in ended.plan.fits] == [(False, 10), (True, 0)]

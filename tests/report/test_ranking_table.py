@@ -52,9 +52,9 @@ def test_marks_follow_the_corrected_p_value(mixed, p_holm, mark):
     rows = rows_by_model(table)
     assert rows["Biases"]["rmse"] == "0.100 ± 0.020*"
     assert rows["Mean"]["rmse"].lstrip("0123456789. ±") == mark
-    assert f"{mark}: " in table.caption
+    assert f"{mark}: " in table.explained()
     assert "| Biases | **0.100 ± 0.020** |" in ranking_markdown(table)
-    assert r"Biases & \textbf{0.100 $\pm$ 0.020} &" in ranking_latex(table)
+    assert r"Biases & \textbf{0.100}{\scriptsize\,$\pm$0.020} &" in ranking_latex(table, None, "t")
 
 
 def test_a_long_sweep_shows_its_best_value_and_says_so(run):
@@ -62,7 +62,7 @@ def test_a_long_sweep_shows_its_best_value_and_says_so(run):
     best = min((r for r in results.summary if r["metric"] == "rmse"), key=lambda r: r["value"])
     table = ranking(results)
     assert list(rows_by_model(table)) == [f"Near (k={best['k']})"]
-    assert "picked on the test set" in table.caption
+    assert "picked on the test set" in table.explained()
 
 
 def test_labels_stay_text_in_markdown(awkward):
@@ -77,12 +77,13 @@ def test_labels_stay_text_in_latex(awkward):
     assert r"\textless{}b\textgreater{}x\textless{}/b\textgreater{} &" in text
     assert r"\$5 \& 10\% &" in text
     assert latex("[1] λé中") == r"{[}1{]} $\lambda$é(U+4E2D)"
+    assert latex("k-NN -- a") == "k-NN -{}- a"
 
 
 @pytest.mark.skipif(not shutil.which("pdflatex"), reason="needs pdflatex")
 @pytest.mark.parametrize("packages", ["booktabs", "booktabs,graphicx"])
 def test_latex_compiles(awkward, mixed, tmp_path, packages):
-    tables = [ranking_latex(ranking(made.results)) for made in (awkward, mixed)]
+    tables = [ranking_latex(ranking(made.results), None, "t") for made in (awkward, mixed)]
     body = "\n".join([*tables, latex("".join(map(chr, range(32, 0x400))))])
     start = rf"\documentclass{{article}}\usepackage{{{packages}}}\begin{{document}}"
     (tmp_path / "paper.tex").write_text(f"{start}\n{body}\n\\end{{document}}", encoding="utf-8")

@@ -6,6 +6,7 @@ import sys
 
 import msgspec
 
+from recbench.config.schema import Config
 from recbench.config.source import ConfigSource
 
 
@@ -49,7 +50,9 @@ def test_the_config_on_the_page_is_the_one_that_ran(mixed, awkward, tmp_path):
         [shown] = re.findall(r'<pre id="config">(.*?)</pre>', page_of(made), re.DOTALL)
         (tmp_path / "again.yaml").write_text(html.unescape(shown), encoding="utf-8")
         again = ConfigSource(tmp_path / "again.yaml").config.model_dump(mode="json")
-        assert again == msgspec.to_builtins(made.results.manifest.config)
+        assert Config.parse(again) == Config.parse(
+            msgspec.to_builtins(made.results.manifest.config)
+        )
 
 
 def test_plot_redraws_the_same_bytes(awkward, command, tmp_path):

@@ -64,7 +64,7 @@ def from_sparse(
 
 
 def from_frame(
-    feedback: Feedback | None, frame: Any, columns: Any, **options: Any
+    feedback: Feedback | None, frame: Any, columns: Any, *, is_test: bool = False, **options: Any
 ) -> dict[str, Any]:
     if not hasattr(frame, "columns"):
         raise InputError(f"Give a data frame, not {frame!r:.60}.")
@@ -83,7 +83,7 @@ def from_frame(
         found = find_columns(rows, spec, "The data frame", RATED)
         given = {role: frame[names[column]] for role, column in found.items()}
         called = "rating" in spec.chosen or bool(candidates(header, "rating"))
-        return _assembled(given, spec, called_ratings=called)
+        return _assembled(given, spec, called_ratings=called, is_test=is_test)
 
 
 def _spec(feedback: Feedback | None, options: dict[str, Any]) -> DatasetSpec:
@@ -100,6 +100,7 @@ def _assembled(
     *,
     zeros_are_ratings: bool = False,
     called_ratings: bool = True,
+    is_test: bool = False,
 ) -> dict[str, Any]:
     arrays = {role: as_array(array) for role, array in given.items() if array is not None}
     if {array.shape for array in arrays.values()} != {(arrays["item"].size,)}:
@@ -116,8 +117,8 @@ def _assembled(
         weights=_values(arrays, "weight", spec),
     )
     screen(entries, spec)
-    # With a declared scale, one rating is enough: it may be a newcomer's.
-    if not (spec.scale and spec.kind == "explicit"):
+    # A newcomer's ratings, on a declared scale, and a test set's may all be the same.
+    if not ((spec.scale or is_test) and spec.kind == "explicit"):
         spec = judged(entries, spec, zeros_are_ratings=zeros_are_ratings)
     columns = assemble(entries, spec)
     whole = tuple(side for side in RATED[:2] if _are_integers(arrays[side]))

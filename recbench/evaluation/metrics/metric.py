@@ -68,6 +68,9 @@ class Metric:
         if not top.shape == bottom.shape == given.holdout.users.shape:
             wanted = f"a value for each of {len(given.holdout.users):,} test users"
             raise InputError(f"{self.name} gave the shape {top.shape}, and not {wanted}.")
+        if not np.isfinite([top, bottom]).all():
+            advice = "For a user who does not count, give NaN, or 0 in both of two arrays."
+            raise InputError(f"{self.name} gave a value that is not finite. {advice}")
         return top, bottom
 
     def loss(self, value: float) -> float:

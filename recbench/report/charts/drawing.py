@@ -106,7 +106,7 @@ def panelled(panels: Panels, palette: Palette) -> Figure:
             lines.values(), lines, loc="outside lower center", ncols=abreast, columnspacing=1
         )
     if first.title:
-        page.suptitle(first.title, fontsize=10, wrap=True)
+        page.suptitle(textwrap.fill(first.title, int(12 * size[0])), fontsize=10)
     return page
 
 

@@ -66,7 +66,7 @@ def _curves(axes: Axes, chart: Chart, styles: Sequence[dict[str, Any]]) -> dict[
     axes.set(xlabel=chart.x_title, ylabel=chart.y_title)
     _scale_x(axes, chart)
     values, look = np.array([y.value for curve in chart.curves for y in curve.ys]), chart.look
-    if _spans(values, 100) if look.y_log is None else look.y_log:
+    if _is_log(look.y_log, look.y_limits, suits=_spans(values, 100)):
         axes.set_yscale("log")
         _label_log(axes.yaxis, values)
     lines = {
@@ -132,7 +132,7 @@ def _name(curve: Curve) -> str:
 
 def _scale_x(axes: Axes, chart: Chart) -> None:
     xs = np.unique([x for curve in chart.curves if not curve.level for x in curve.xs])
-    is_log = _crowds(xs[xs != 0]) if chart.look.x_log is None else chart.look.x_log
+    is_log = _is_log(chart.look.x_log, chart.look.x_limits, suits=_crowds(xs[xs != 0]))
     if chart.categories:
         crowded = len(chart.categories) * max(map(len, chart.categories)) > 60
         slant: dict[str, Any] = {"rotation": 30, "ha": "right"} if crowded else {}
@@ -148,6 +148,10 @@ def _scale_x(axes: Axes, chart: Chart) -> None:
         axes.xaxis.set_major_locator(MaxNLocator(integer=True, steps=[1, 2, 5, 10], min_n_ticks=1))
 
 
+def _is_log(asked: bool | None, limits: Sequence[float] | None, *, suits: bool) -> bool:
+    return (suits and not (limits and limits[0] <= 0)) if asked is None else asked
+
+
 def _crowds(xs: NDArray[Any]) -> bool:
     """Whether most of these would sit at the start of a linear axis."""
     return len(xs) > 2 and _spans(xs, 15) and bool(np.nanmedian(xs) < np.nanmax(xs) / 3)
@@ -160,6 +164,8 @@ def _spans(values: NDArray[Any], ratio: float) -> bool:
 
 def _label_log(axis: Axis, values: NDArray[Any]) -> None:
     """In plain numbers, since the default labels are mathtext."""
-    axis.set_major_locator(LogLocator(subs=(1,) if _spans(values, 1000) else (1, 2, 5)))
+    has_room = not _spans(values, 1000 if axis.get_tick_space() > 4 else 30)
+    # Left to choose, the locator gives a small panel no ticks at all.
+    axis.set_major_locator(LogLocator(subs=(1, 2, 5) if has_room else (1,), numticks=12))
     axis.set_major_formatter("{x:g}")
     axis.set_minor_locator(NullLocator())

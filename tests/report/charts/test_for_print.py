@@ -80,3 +80,14 @@ def test_cold_start_errors_have_intervals_over_users():
     [band], whole = [row for row in results.breakdown if row["by"] == "user"], results.summary[0]
     assert (band["mae_low"], band["mae_high"]) == approx((whole["low"], whole["high"]))
     assert by_ratings(results, "user").curves[0].ys[0].high == band["mae_high"]
+
+
+def test_a_small_log_axis_has_ticks_and_a_title_stays_text(tmp_path):
+    models = {"M": {"model": "als", "regularization": [0.1, 1, 10]}}
+    look = {"x": "regularization", "size": [3.3, 2.4], "title": "a $b^$"}
+    keys = {"dataset": None, "datasets": {"a": made_up(), "b": made_up(1)}}
+    page = drawn(run(models, look, tmp_path, **keys))
+    page.draw_without_rendering()
+    assert {0.1, 1, 10} <= set(page.axes[0].get_xticks())
+    [axes] = drawn(run(models, {"x": "regularization", "x_limits": [0, 10]})).axes
+    assert (axes.get_xscale(), axes.get_xlim()) == ("linear", (0, 10))
