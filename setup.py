@@ -11,8 +11,10 @@ CHECKED = os.environ.get("RECBENCH_BOUNDS_CHECKS") == "1"
 MSVC = sysconfig.get_platform().startswith("win")
 MAC_ARM = "arm64" in os.environ.get("ARCHFLAGS", "") or "universal" in sysconfig.get_platform()
 
+# The checked build is compiled by a test, and then runs on tiny data only.
+LEVEL = "-Og" if CHECKED else "-O3"
 COMMON_FLAGS = (
-    ["/O2"] if MSVC else ["-O3", "-g0", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math"]
+    ["/O2"] if MSVC else [LEVEL, "-g0", "-fno-wrapv", "-fno-math-errno", "-fno-trapping-math"]
 )
 AVX2 = ["-mavx2", "-mfma", "-mbmi", "-mbmi2"]
 BUILDS = {"portable": []}

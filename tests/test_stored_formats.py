@@ -66,7 +66,7 @@ def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
         recbench.plot(folder)
     before, after = (json.loads((each / "run.json").read_text()) for each in (stored, folder))
     best = [{"label": "k-NN", "swept": {}, "tuned": {"k": 9}}]
-    assert set(after.pop("checksums")) == {table.name for table in stored.glob("*.csv")}
+    assert set(after.pop("checksums")) == {table.name for table in folder.glob("*.csv")}
     assert after == before | {
         "format": 2,
         "best_settings": best,

@@ -15,7 +15,11 @@ TESTS = [
     "tests/kernels/test_kernels.py",
     "tests/algebra",
     "tests/models/test_list_twins.py",
-    "tests/contract/test_contract.py",
+    # Between them, these reach each model's kernels for fitting, pairs, lists and folding in.
+    "tests/contract/test_contract.py::test_same_seed_same_numbers_with_any_threads",
+    "tests/contract/test_contract.py::test_lists_hold_the_best_unseen_predictions",
+    "tests/contract/test_contract.py::test_folding_in_leaves_the_model_alone_and_hides_seen_items",
+    "tests/contract/test_contract.py::test_tiny_data_gives_finite_scores_or_abstains",
 ]
 
 
