@@ -8,7 +8,7 @@ from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from dataclasses import replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import field_validator
 
@@ -37,7 +37,6 @@ from recbench.results.manifest import MANIFEST, Manifest, SourceRecord
 from recbench.results.recording import combined, results_of
 from recbench.results.tables import ALWAYS_WRITTEN, Results
 
-Found = TypeVar("Found")
 ConfigLike = str | Path | Mapping[str, Any]
 
 
@@ -145,7 +144,7 @@ class Batch:
                     results = self._run(source, target, exports)
                 yield path, results
 
-    def _each(
+    def _each[Found](
         self, source: ConfigSource, work: Callable[[Experiment, str | None], Found]
     ) -> list[Found]:
         """`work` on each dataset of a config. Of several, only one is in memory at a time."""

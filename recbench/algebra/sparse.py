@@ -31,7 +31,7 @@ class SparseMatrix(CompressedRows):
     """Unlike SciPy's, it costs nothing to import, and its products use the processor's vectors."""
 
     @classmethod
-    def of(cls, dense: Singles) -> "SparseMatrix":
+    def of(cls, dense: Singles) -> SparseMatrix:
         """The entries of a matrix that are not 0."""
         flat, width = dense.ravel(), dense.shape[1]
         places = np.flatnonzero(flat != 0)
@@ -39,7 +39,7 @@ class SparseMatrix(CompressedRows):
         return cls(starts, (places % width).astype(np.int32), flat[places], width)
 
     @classmethod
-    def identity(cls, items: Indices, width: int) -> "SparseMatrix":
+    def identity(cls, items: Indices, width: int) -> SparseMatrix:
         """These rows of the identity matrix."""
         return cls(np.arange(len(items) + 1), items, np.ones(len(items), dtype=np.float32), width)
 
@@ -58,10 +58,10 @@ class SparseMatrix(CompressedRows):
         return np.repeat(np.arange(self.height, dtype=np.int32), self.counts)
 
     @cached_property
-    def transposed(self) -> "SparseMatrix":
+    def transposed(self) -> SparseMatrix:
         return transpose([self[rows] for rows in blocks(self.starts, ENTRIES_PER_BAND)] or [self])
 
-    def __getitem__(self, rows: slice | Indices) -> "SparseMatrix":
+    def __getitem__(self, rows: slice | Indices) -> SparseMatrix:
         """Some of the rows. A slice of them shares this matrix's entries."""
         if isinstance(rows, slice):
             starts = self.starts[rows.start : rows.stop + 1]
@@ -73,7 +73,7 @@ class SparseMatrix(CompressedRows):
             entries = np.arange(starts[-1]) + np.repeat(self.starts[rows] - starts[:-1], counts)
         return SparseMatrix(starts, self.columns[entries], self.values[entries], self.width)
 
-    def __matmul__(self, other: "SparseMatrix | Singles") -> Singles:
+    def __matmul__(self, other: SparseMatrix | Singles) -> Singles:
         """A dense product."""
         height, width = (
             (other.height, other.width) if isinstance(other, SparseMatrix) else other.shape
@@ -100,16 +100,16 @@ class SparseMatrix(CompressedRows):
         sums[filled] = np.add.reduceat(terms, self.starts[:-1][filled], dtype=np.float64)
         return sums
 
-    def with_values(self, values: NDArray[Any]) -> "SparseMatrix":
+    def with_values(self, values: NDArray[Any]) -> SparseMatrix:
         return replace(self, values=values.astype(np.float32, copy=False))
 
-    def scale_rows(self, factors: Floats) -> "SparseMatrix":
+    def scale_rows(self, factors: Floats) -> SparseMatrix:
         return self.with_values(self.values * np.repeat(factors.astype(np.float32), self.counts))
 
-    def scale_columns(self, factors: Floats) -> "SparseMatrix":
+    def scale_columns(self, factors: Floats) -> SparseMatrix:
         return self.with_values(self.values * factors.astype(np.float32).take(self.columns))
 
-    def select(self, keep: Mask) -> "SparseMatrix":
+    def select(self, keep: Mask) -> SparseMatrix:
         """Only some of the entries."""
         starts = self.starts - np.searchsorted(np.flatnonzero(~keep), self.starts)
         return SparseMatrix(starts, self.columns[keep], self.values[keep], self.width)

@@ -16,7 +16,8 @@ def gram(tall: Singles, precision: DTypeLike = np.float32) -> Floats:
 
     def of_rows(rows: slice) -> Floats:
         part: Floats = tall[rows].astype(precision, copy=False)
-        return part.T @ part
+        products: Floats = part.T @ part
+        return products
 
     return sum(parallel_map(of_rows, _pieces(tall)), np.zeros((tall.shape[1],) * 2))
 

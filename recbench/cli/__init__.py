@@ -14,6 +14,8 @@ import click
 from recbench.cli.streams import guard_streams
 from recbench.core.errors import FitError, InputError
 from recbench.core.phrases import suggestion
+lazy from recbench.cli.output import Console
+lazy from recbench.models.plugins import blame
 
 FAILED, BAD_INPUT, INTERRUPTED = 1, 2, 130
 
@@ -79,15 +81,11 @@ def main() -> None:
             sys.stdout.flush()
         os._exit(INTERRUPTED)  # without waiting for the threads that are still in a kernel
     except (InputError, FitError, OSError, MemoryError) as error:
-        from recbench.cli.output import Console
-
         Console().say(f"Error: {str(error) or 'out of memory.'}")
         status = BAD_INPUT if isinstance(error, InputError | OSError) else FAILED
     except Exception as error:
         if not any(word.startswith("--plugin") for word in sys.argv):
             raise
-        from recbench.models.plugins import blame
-
         click.echo(f"Error: {blame(error)}", err=True)
         status = FAILED
     gc.freeze()  # or leaving would take one more look at every object

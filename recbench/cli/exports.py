@@ -6,10 +6,12 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 
 import msgspec
+lazy import duckdb
 
 from recbench.core.errors import InputError
 from recbench.core.files import expanded, replacing
 from recbench.core.table import Table
+lazy from recbench.data.reading.tables import literal, offline_connection
 
 COLUMN_TYPES = {"f": "DOUBLE", "i": "BIGINT", "O": "VARCHAR"}
 
@@ -46,10 +48,6 @@ def _write_json_lines(tables: Iterator[Table], path: Path) -> None:
 
 def _write_parquet(tables: Iterator[Table], path: Path) -> None:
     """By way of a file, from which DuckDB streams."""
-    import duckdb
-
-    from recbench.data.reading.tables import literal, offline_connection
-
     first = next(tables)
     types = {name: COLUMN_TYPES[column.dtype.kind] for name, column in first.items()}
     with TemporaryDirectory(prefix="recbench-") as folder, offline_connection() as connection:

@@ -3,33 +3,31 @@
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from recbench.core import plugged
 from recbench.core.files import expanded
 from recbench.core.progress import listener
+lazy from recbench.cli.output import Console
+lazy from recbench.core.threads import threads
+lazy from recbench.data.spec import DatasetSpec
+lazy from recbench.models.plugins import Plugin, load_plugins
 
-Command = TypeVar("Command", bound=Callable[..., Any])
+type Command = Callable[..., Any]
 
 
 def _load_plugins(context: click.Context, _: click.Parameter, paths: tuple[Path, ...]) -> None:
     if paths:
-        from recbench.models.plugins import Plugin, load_plugins
-
         context.with_resource(plugged.scope(load_plugins(map(Plugin.read, paths))))
 
 
 def _limit_threads(context: click.Context, _: click.Parameter, count: int | None) -> None:
-    from recbench.core.threads import threads
-
     context.with_resource(threads(count))
 
 
 def _listen(context: click.Context, _: click.Parameter, quiet: bool) -> None:
-    from recbench.cli.output import Console
-
     if not quiet:
         context.call_on_close(partial(listener.reset, listener.set(Console())))
 
@@ -69,7 +67,6 @@ data_dir = click.option(
 
 def dataset_keys(*only: str) -> Callable[[Command], Command]:
     """A flag for each key of a config's `dataset`, or for `only` these."""
-    from recbench.data.spec import DatasetSpec
 
     def add(command: Command) -> Command:
         for name, field in reversed(DatasetSpec.model_fields.items()):

@@ -14,6 +14,7 @@ from operator import call
 from typing import Any
 
 import click
+lazy from tqdm import tqdm
 
 from recbench.cli.streams import printable
 from recbench.core.progress import Listener
@@ -27,8 +28,6 @@ LOG_SECONDS = 30
 class Console(Listener):
     def say(self, message: str) -> None:
         if sys.stderr.isatty():
-            from tqdm import tqdm
-
             tqdm.write(wrapped(message), file=sys.stderr)
         else:
             click.echo(message, err=True)
@@ -41,8 +40,6 @@ class Console(Listener):
             with _every(LOG_SECONDS, lambda: self.say(f"{name}: {sum(done) / total:.0%}")):
                 yield done.append
             return
-        from tqdm import tqdm
-
         shape = "{l_bar}{bar}| {elapsed}" if unit == "%" else None
         options: dict[str, Any] = {"unit_scale": unit == "B", "bar_format": shape, "leave": False}
         with tqdm(desc=name, total=total, unit=unit, **options) as bar, _every(1, bar.refresh):
@@ -99,8 +96,6 @@ def show(tables: Table | Iterable[Table], *, header: bool = True) -> None:
 
 
 def _above_any_bar() -> AbstractContextManager[None]:
-    from tqdm import tqdm
-
     return tqdm.external_write_mode()
 
 
@@ -120,13 +115,12 @@ def show_aligned(header: Sequence[str], rows: Sequence[Sequence[str]]) -> None:
             textwrap.wrap(c, w) if len(c) > w else [c] for c, w in zip(line, widths, strict=True)
         )
         for parts in zip_longest(*cells, fillvalue=""):
-            text = GAP.join(map(call, pads, parts, widths)).rstrip()
+            text = GAP.join(map(call, pads, parts, widths, strict=True)).rstrip()
             if place:
                 click.echo(text)
             else:
-                click.secho(
-                    text, bold=True, file=sys.__stdout__
-                )  # past the guard, as bold is an escape
+                # Past the guard, as bold is an escape.
+                click.secho(text, bold=True, file=sys.__stdout__)
 
 
 def _short(column: list[Any]) -> list[str]:

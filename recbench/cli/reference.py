@@ -17,6 +17,7 @@ from recbench.core.errors import InputError
 from recbench.core.files import expanded
 from recbench.core.table import Table, as_text
 from recbench.models import registry
+lazy from recbench.config.json_schema import config_schema
 
 
 @click.command()
@@ -63,8 +64,6 @@ def init(folder: Path) -> None:
 @options.plugin
 def schema() -> None:
     """Print the JSON Schema of configs, with which editors complete and check them."""
-    from recbench.config.json_schema import config_schema
-
     click.echo(json.dumps(config_schema(), indent=1))
 
 

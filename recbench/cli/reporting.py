@@ -12,6 +12,11 @@ from recbench.core.table import Table
 from recbench.results.diff import COLUMNS, LARGEST_SHARE, LIST_TOLERANCE, TOLERANCE, Diff
 from recbench.results.manifest import results_folders
 from recbench.results.tables import Results
+lazy from recbench import api
+lazy from recbench.report import checks
+lazy from recbench.thesis.page import write_claims
+lazy from recbench.thesis.robustness import summary_of
+lazy from recbench.thesis.runs import Thesis
 
 FOLDER = expanded
 
@@ -24,9 +29,7 @@ def plot(paths: tuple[Path, ...]) -> int:
 
     DIR is a results folder, or a folder of several.
     """
-    from recbench import api
-
-    folders = [folder for path in paths for folder in results_folders(path)]
+    folders = [*results_folders(path) for path in paths]
     for folder in folders:
         Results.read(folder)
     for folder in folders:
@@ -50,10 +53,6 @@ def claims(folder: Path, overrides: tuple[str, ...]) -> int:
 
     DIR is `results` unless given. A claim that fails is a finding, so the exit status is still 0.
     """
-    from recbench.thesis.page import write_claims
-    from recbench.thesis.robustness import summary_of
-    from recbench.thesis.runs import Thesis
-
     thesis = Thesis(folder, overrides)
     findings, robust = write_claims(thesis)
     rows = [
@@ -119,8 +118,6 @@ def check(
     reaches: float | None,
 ) -> int:
     """Exit with 1 unless a model in the results folder DIR meets every condition."""
-    from recbench.report import checks
-
     if not (beats or matches) and reaches is None:
         raise click.UsageError("Give --beats, --matches or --reaches.")
     judge = checks.Checks(Results.read(folder).on(dataset).at_full_share(), label, metric)

@@ -64,7 +64,7 @@ def run(configs: tuple[str, ...], dry_run: bool, **chosen: Any) -> int:
 @click.argument("data")
 @click.option(
     "--goal",
-    type=click.Choice(get_args(Goal)),
+    type=click.Choice(get_args(Goal.__value__)),
     help="Predicting ratings, or good lists (default: both, if the data has ratings).",
 )
 @run_options
@@ -134,7 +134,7 @@ def _show_rankings(results: Results) -> None:
     for table in tables:
         click.echo(f"\n{wrapped(' '.join(table.remarks[:above]))}")
         show_aligned(table.header, table.rows)
-    below = (sentence for table in tables for sentence in table.sentences()[above:])
+    below = (*table.sentences()[above:] for table in tables)
     listener.get().say("\n" + " ".join(dict.fromkeys(below)))
 
 

@@ -22,6 +22,8 @@ from recbench.models.registry import load_model
 from recbench.serving.lookup import allowed_items
 from recbench.serving.served import Served
 from recbench.serving.similar import nearest
+lazy from recbench.cli.exports import export, require_exportable
+lazy from recbench.data.loading import load_item_ids, load_newcomers, load_pairs
 
 TEXT_KEYS = ("columns", "separator", "encoding")
 HISTORY_KEYS = ("feedback", "date_format", "missing", "duplicates", "min_rating", "layout")
@@ -58,8 +60,6 @@ def predict(
 
     A model that knows of time also reads a time column, if there is one.
     """
-    from recbench.data.loading import load_pairs
-
     _check_out(out, file, pairs)
     model = load_model(file)
     users, items, times = load_pairs(pairs, with_times=reads_times(model), **reading)
@@ -109,8 +109,6 @@ def recommend(
     model = load_model(file)
     only, never = (_listed_in(path, model, reading["encoding"]) for path in (items, exclude))
     if ratings:
-        from recbench.data.loading import load_newcomers
-
         newcomers = load_newcomers(ratings, model.train, **reading)
         listener.get().say(summary(newcomers))
         model = model.fold_in(newcomers)
@@ -136,7 +134,7 @@ def recommend(
 @filters_items
 @click.option(
     "--by",
-    type=click.Choice(get_args(By)),
+    type=click.Choice(get_args(By.__value__)),
     default="similarity",
     show_default=True,
     help="A factor model also has the distance between factors.",
@@ -181,8 +179,6 @@ def explain(file: str, user: str, item: str) -> None:
 def _listed_in(path: str | None, model: Served, encoding: str | None) -> Texts | None:
     if path is None:
         return None
-    from recbench.data.loading import load_item_ids
-
     ids = load_item_ids(path, model.train.item_ids, encoding)
     if len(unknown := np.unique(ids[model.train.item_ids.find(ids) == UNKNOWN])):
         count = counted(len(unknown), "item")
@@ -192,8 +188,6 @@ def _listed_in(path: str | None, model: Served, encoding: str | None) -> Texts |
 
 def _check_out(out: Path | None, *inputs: str | None) -> None:
     if out:
-        from recbench.cli.exports import require_exportable
-
         require_exportable(out, inputs)
 
 
@@ -201,7 +195,5 @@ def _deliver(tables: Iterable[Table], out: Path | None) -> None:
     if out is None:
         show(tables)
         return
-    from recbench.cli.exports import export
-
     export(tables, out)
     listener.get().say(f"Wrote {out}.")

@@ -5,13 +5,13 @@ of the data alone, and never from a clock or a rating, so the same data gets the
 """
 
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal
 
 import numpy as np
 
 from recbench.data.interactions import Interactions
 
-Goal: TypeAlias = Literal["ratings", "lists"]
+type Goal = Literal["ratings", "lists"]
 
 LEAST_SECONDS = 0.01
 MOST_WEIGHTS = 30_000_000

@@ -81,7 +81,7 @@ class Entry:
     """The keys of the config's `tuning` that this model sets for itself."""
 
     @classmethod
-    def parse(cls, written: Any) -> "Entry":
+    def parse(cls, written: Any) -> Entry:
         if not isinstance(written := registry.long_form(written), Mapping):
             raise SettingError((), "should be settings that include `model`, as in {model: als}.")
         given = dict(written)

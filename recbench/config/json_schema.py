@@ -1,6 +1,6 @@
 """The JSON Schema of configs, with the short forms and sweeps that the validators accept."""
 
-from typing import Any, TypeAlias
+from typing import Any
 
 from recbench.config.entries import Range
 from recbench.config.schema import Config
@@ -9,7 +9,7 @@ from recbench.evaluation.metrics import METRICS
 from recbench.evaluation.splits import KINDS
 from recbench.models import registry
 
-Json: TypeAlias = dict[str, Any]
+type Json = dict[str, Any]
 
 
 def config_schema() -> Json:

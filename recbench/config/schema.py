@@ -63,7 +63,7 @@ def _require_one_line(label: Any) -> None:
 
 def _only_lists(models: Mapping[str, Entry]) -> bool:
     """True of every config that suits implicit feedback."""
-    built = (model for entry in models.values() for model in entry.models())
+    built = (*entry.models() for entry in models.values())
     return not any(map(predicts_ratings, built))
 
 
@@ -178,7 +178,7 @@ class Config(Schema):
             self._check_figure(name, figure)
         return self
 
-    def on(self, label: str) -> "Config":
+    def on(self, label: str) -> Config:
         """The same experiment on one of its `datasets` alone."""
         entry = (self.datasets or {})[label]
         keys = {name: getattr(self, name) for name in type(self).model_fields}
@@ -207,7 +207,7 @@ class Config(Schema):
         needs_pairs = self.predictions or not all(METRICS[name].needs_lists for name in names)
         if needs_pairs or not _only_lists(self.models):
             names.append("test_coverage")
-        models = (model for entry in self.models.values() for model in entry.models())
+        models = (*entry.models() for entry in self.models.values())
         if any(predicts_ratings(model) and model.settings.fallback != "none" for model in models):
             names.append("unaided_coverage")
         return [METRICS[name] for name in dict.fromkeys(names)]

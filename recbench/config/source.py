@@ -46,7 +46,7 @@ class ConfigSource:
     def stem(self) -> str:
         return self.path.stem if self.path else "experiment"
 
-    def on(self, label: str) -> "ConfigSource":
+    def on(self, label: str) -> ConfigSource:
         """That of one of its `datasets` alone, whose errors are still placed in this one."""
         part, entry = copy.copy(self), (self.config.datasets or {})[label]
         own = [key for key in ("split", "threshold") if getattr(entry, key) is not None]

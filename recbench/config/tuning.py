@@ -1,7 +1,7 @@
 """What `tune` may try, and how it chooses."""
 
 from collections.abc import Mapping
-from typing import Annotated, Any, Self, TypeAlias
+from typing import Annotated, Any, Self
 
 from pydantic import AfterValidator, Field, field_validator, model_validator
 
@@ -58,8 +58,8 @@ class Around(Schema):
     within: float = Field(gt=1, le=10**6)
 
 
-Choices: TypeAlias = list[Any] | Interval | Around
-Space: TypeAlias = dict[str, Choices]
+type Choices = list[Any] | Interval | Around
+type Space = dict[str, Choices]
 
 
 def open_range(written: Any) -> Interval | Around | None:

@@ -1,12 +1,12 @@
 """The contract of every model: learn from interactions, and score items for users."""
 
 import inspect
+from annotationlib import Format
 from collections.abc import Callable, Iterator, Mapping
 from functools import cached_property
-from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeAlias, cast, get_args
+from typing import Any, ClassVar, Literal, NamedTuple, cast, get_args
 
 import numpy as np
-from typing_extensions import TypeVar
 
 from recbench.contract import settings
 from recbench.contract.scorers import AS_FITTED, Checked, PairScorer, RowScorer, Scorer, Steps
@@ -17,20 +17,18 @@ from recbench.core.table import Row
 from recbench.data.interactions import Interactions
 from recbench.data.pairs import Pairs
 
-Data = TypeVar("Data", bound=Interactions, default=Any)
-Side: TypeAlias = Literal["user", "item"]
-Column: TypeAlias = Literal["values", "times", "user_features", "item_features"]
-By: TypeAlias = Literal["similarity", "distance"]
-Kept = TypeVar("Kept")
+type Side = Literal["user", "item"]
+type Column = Literal["values", "times", "user_features", "item_features"]
+type By = Literal["similarity", "distance"]
 
 
-class fit_property(Generic[Kept]):  # noqa: N801
+class fit_property[Kept]:  # noqa: N801
     """A `cached_property` that owes nothing to the served users, and so outlasts folding in."""
 
     def __init__(self, work_out: Callable[[Any], Kept]) -> None:
         self._work_out = work_out
 
-    def __get__(self, model: "Recommender", owner: type) -> Kept:
+    def __get__(self, model: Recommender, owner: type) -> Kept:
         if model is None:
             return self
         if self not in (kept := model._of_fit):
@@ -54,7 +52,7 @@ class Closeness(NamedTuple):
     values: Floats
 
 
-class Recommender(Generic[Data]):
+class Recommender[Data: Interactions = Any]:
     """A way to rank a catalog. Users and items are indices from 0, and keywords are settings.
 
     A model writes `learn` or `iterate`, and one of `estimate`, `score_items` and `make_scorer`.
@@ -146,7 +144,7 @@ class Recommender(Generic[Data]):
     @property
     def needs(self) -> frozenset[Column]:
         """What it reads of its data after the fit, besides the pairs. A file holds no more."""
-        return frozenset(get_args(Column))
+        return frozenset(get_args(Column.__value__))
 
     @property
     def needs_ratings(self) -> bool:
@@ -266,7 +264,8 @@ def nesting_setting(model: Recommender) -> str | None:
 
 
 def _estimate_takes_times(model: Recommender) -> bool:
-    return "times" in inspect.signature(model.estimate).parameters
+    # A plugin's annotations may name what it imports for type checkers alone.
+    return "times" in inspect.signature(model.estimate, annotation_format=Format.STRING).parameters
 
 
 def _catalog_scorer(model: Recommender, steps: Steps) -> Scorer:

@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -14,14 +14,14 @@ from recbench.core.errors import FitError
 from recbench.core.threads import parallel_map
 from recbench.data.pairs import Pairs
 
-Steps: TypeAlias = Sequence[int | None]
+type Steps = Sequence[int | None]
 """Rising values of the setting that nests. None stands for the model's own."""
-TileScores: TypeAlias = Callable[[slice, slice], Reals]
+type TileScores = Callable[[slice, slice], Reals]
 """From a slice of some users and one of all items, perhaps strided, to a new array of scores.
 
 Its shape is steps x users x items.
 """
-TileShape: TypeAlias = tuple[int, int]
+type TileShape = tuple[int, int]
 
 AS_FITTED: Steps = (None,)
 TILE_CELLS = 2**18
@@ -114,7 +114,7 @@ class RowScorer(Scorer):
         self._rows, self._n_items, self._fewest = rows, n_items, fewest
 
     @classmethod
-    def of(cls, score_items: Callable[[Indices], ArrayLike], n_items: int) -> "RowScorer":
+    def of(cls, score_items: Callable[[Indices], ArrayLike], n_items: int) -> RowScorer:
         """From a model's `score_items`, which may give anything, or an array that it keeps."""
 
         def rows(users: Indices) -> Reals:

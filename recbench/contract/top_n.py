@@ -28,7 +28,7 @@ class TopN:
     covered: Offsets
     """Steps x users: how many unseen items have a score, if all are allowed."""
 
-    def replace(self, rows: Mask, lists: "TopN") -> None:
+    def replace(self, rows: Mask, lists: TopN) -> None:
         self.items[:, rows], self.scores[:, rows] = lists.items, lists.scores
 
 

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from functools import cached_property
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
@@ -17,22 +17,22 @@ from recbench.data.interactions import Interactions
 from recbench.data.ratings import Ratings
 from recbench.data.transforms import summarized, without_unrated_items
 
-Fitted = TypeVar("Fitted", bound=Recommender)
-
 
 def fit(model: Recommender, train: Interactions, seed: int, split: int) -> None:
     with _fitting(model, train, seed, split) as rng:
         model.learn(model.train, rng)
 
 
-def fit_by_epoch(model: Fitted, train: Interactions, seed: int, split: int) -> Iterator[Fitted]:
+def fit_by_epoch[Fitted: Recommender](
+    model: Fitted, train: Interactions, seed: int, split: int
+) -> Iterator[Fitted]:
     """Fit through `iterate`. After each epoch, yield a model to score with until the next."""
     with _fitting(model, train, seed, split) as rng:
         for _ in model.iterate(model.train, rng):
             yield _shallow_copy(model)
 
 
-def folded_in(model: Fitted, history: Interactions) -> Fitted:
+def folded_in[Fitted: Recommender](model: Fitted, history: Interactions) -> Fitted:
     """A copy that serves the users of `history`, whose items are indexed as the model's are."""
     folded = _shallow_copy(model)
     folded.served_history, folded._of_fit = history, model._of_fit
@@ -41,7 +41,7 @@ def folded_in(model: Fitted, history: Interactions) -> Fitted:
     return folded
 
 
-def without_users(model: Fitted) -> Fitted:
+def without_users[Fitted: Recommender](model: Fitted) -> Fitted:
     """A copy that knows of no person, and serves those who are folded in."""
     bare = _shallow_copy(model)
     with serial_blas:
@@ -106,7 +106,7 @@ def _derived(model: Recommender) -> list[str]:
     return [name for name in vars(model) if isinstance(getattr(kind, name, None), cached_property)]
 
 
-def _shallow_copy(model: Fitted) -> Fitted:
+def _shallow_copy[Fitted: Recommender](model: Fitted) -> Fitted:
     _forget_derived(twin := copy.copy(model))
     return twin
 

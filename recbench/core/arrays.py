@@ -1,19 +1,18 @@
 """Names for the array types that pass between layers."""
 
-from typing import Any, TypeAlias, TypeVar
+from typing import Any
 
 import numpy as np
 from numpy.typing import DTypeLike, NDArray
 
-Indices: TypeAlias = NDArray[np.int32]
-Offsets: TypeAlias = NDArray[np.int64]
-Floats: TypeAlias = NDArray[np.float64]
-Singles: TypeAlias = NDArray[np.float32]
-Reals: TypeAlias = NDArray[np.floating[Any]]
-Mask: TypeAlias = NDArray[np.bool_]
-Texts: TypeAlias = NDArray[np.object_]
+type Indices = NDArray[np.int32]
+type Offsets = NDArray[np.int64]
+type Floats = NDArray[np.float64]
+type Singles = NDArray[np.float32]
+type Reals = NDArray[np.floating[Any]]
+type Mask = NDArray[np.bool_]
+type Texts = NDArray[np.object_]
 
-Array = TypeVar("Array", bound=NDArray[Any])
 
 CACHE_LINE = 64
 
@@ -23,14 +22,16 @@ def first(mask: Mask) -> int | None:
     return int(mask.argmax()) if mask.any() else None
 
 
-def ratio(top: NDArray[Any], bottom: NDArray[Any], otherwise: float = np.nan) -> Floats:
+def ratio(
+    top: NDArray[Any], bottom: NDArray[Any] | np.floating, otherwise: float = np.nan
+) -> Floats:
     """top / bottom, and `otherwise` where bottom is 0."""
     result = np.full(np.broadcast_shapes(top.shape, bottom.shape), otherwise, dtype=np.float64)
     np.divide(top, bottom, out=result, where=bottom != 0)
     return result
 
 
-def read_only(array: Array) -> Array:
+def read_only[Array: NDArray[Any]](array: Array) -> Array:
     """A view that refuses changes, for arrays that fits share."""
     view = array.view()
     view.flags.writeable = False
@@ -54,7 +55,7 @@ def blocks(ends: Offsets, size: int) -> list[slice]:
     """Cut runs into consecutive blocks of about `size` entries. `ends` comes from `offsets`."""
     cuts = np.searchsorted(ends, np.arange(size, ends[-1], size))
     edges = sorted({0, *cuts.tolist(), len(ends) - 1})
-    return list(map(slice, edges[:-1], edges[1:]))
+    return list(map(slice, edges[:-1], edges[1:], strict=True))
 
 
 def bands(counts: Offsets, number: int) -> Indices:

@@ -17,7 +17,7 @@ class SettingError(InputError):
     def __str__(self) -> str:
         return f"{'.'.join(map(str, self.key))}: {self.problem}" if self.key else self.problem
 
-    def within(self, *outer: str | int) -> "SettingError":
+    def within(self, *outer: str | int) -> SettingError:
         return SettingError((*outer, *self.key), self.problem)
 
 

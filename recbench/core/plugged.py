@@ -7,12 +7,11 @@ from collections import ChainMap
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Generic, TypeAlias, TypeVar
+from typing import Any
 
 from recbench.core.errors import SettingError
 
-Thing = TypeVar("Thing")
-Plugged: TypeAlias = dict[str, dict[str, Any]]
+type Plugged = dict[str, dict[str, Any]]
 """What some plugin files define, by its kind and then by its name."""
 
 PLUGIN_MODULE = "recbench_plugin_"
@@ -31,7 +30,7 @@ def scope(plugged: Plugged) -> Iterator[None]:
         _from_plugins.reset(token)
 
 
-class Names(Mapping[str, Thing], Generic[Thing]):
+class Names[Thing](Mapping[str, Thing]):
     """All that is known of one `kind`, with recbench's own first."""
 
     def __init__(self, kind: str, built_in: dict[str, Any] | None = None) -> None:

@@ -6,12 +6,12 @@ import json
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Sequence
-from typing import Any, TextIO, TypeAlias
+from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
 
-Row: TypeAlias = dict[str, Any]
+type Row = dict[str, Any]
 
 ID_COLUMNS = ("user", "item", "of")
 DIGITS = 9
@@ -34,11 +34,11 @@ class Table(dict[str, NDArray[Any]]):
             raise AttributeError(name) from None
 
     @classmethod
-    def from_rows(cls, rows: Sequence[Row], columns: Iterable[str]) -> "Table":
+    def from_rows(cls, rows: Sequence[Row], columns: Iterable[str]) -> Table:
         return cls({c: np.fromiter((row.get(c) for row in rows), object) for c in columns})
 
     @classmethod
-    def joined(cls, tables: Sequence["Table"]) -> "Table":
+    def joined(cls, tables: Sequence[Table]) -> Table:
         return cls({name: np.concatenate([table[name] for table in tables]) for name in tables[0]})
 
     def rows(self) -> list[Row]:
@@ -62,7 +62,7 @@ class Table(dict[str, NDArray[Any]]):
         if header:
             writer.writerow(self)
         guards = (_guarded_id if name in ID_COLUMNS else _guarded for name in self)
-        writer.writerows(zip(*map(_cells, self.values(), guards), strict=True))
+        writer.writerows(zip(*map(_cells, self.values(), guards, strict=True), strict=True))
 
 
 def as_text(value: Any) -> str:

@@ -14,13 +14,12 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
 from contextlib import contextmanager
 from contextvars import ContextVar, copy_context
 from functools import cache
-from typing import Any, Generic, TypeVar
+from typing import Any
+
+lazy from threadpoolctl import ThreadpoolController
 
 from recbench.core.cgroups import core_limits
 from recbench.core.errors import InputError
-
-Piece = TypeVar("Piece")
-Result = TypeVar("Result")
 
 MAX_THREADS = 1024
 
@@ -106,7 +105,7 @@ def checkpoint() -> None:
         raise CancelledError
 
 
-def parallel_map(
+def parallel_map[Piece, Result](
     work: Callable[[Piece], Result], pieces: Iterable[Piece], at_once: int = MAX_THREADS
 ) -> list[Result]:
     """`work` on each piece, in this thread and any idle ones. Results keep the pieces' order."""
@@ -114,7 +113,7 @@ def parallel_map(
         return _Team(work, pieces, at_once).run()
 
 
-class _Team(Generic[Piece, Result]):
+class _Team[Piece, Result]:
     def __init__(self, work: Callable[[Piece], Result], pieces: Iterable[Piece], size: int) -> None:
         self._work, self._waiting, self._size = work, deque(enumerate(pieces)), size
         self._results: dict[int, Result] = {}
@@ -207,8 +206,6 @@ def _no_library() -> Any:
 @cache
 def _blas(with_scipy: bool) -> Any:
     """Finding the libraries is slow, so it is done again only once SciPy has loaded its own."""
-    from threadpoolctl import ThreadpoolController
-
     return ThreadpoolController().select(user_api="blas")
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,7 +13,7 @@ from recbench.data.pairs import take
 
 ONLY_USER = "new"
 """The id of the one user in a file with no user column."""
-Place: TypeAlias = Callable[[int], str]
+type Place = Callable[[int], str]
 """Names where an entry came from, such as "ratings.csv, line 7"."""
 
 

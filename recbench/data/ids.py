@@ -26,7 +26,7 @@ class Ids:
         self.labels: Texts = np.array(list(labels), dtype=object)
 
     @classmethod
-    def of(cls, labels: Iterable[str]) -> "Ids":
+    def of(cls, labels: Iterable[str]) -> Ids:
         """The distinct `labels` in sorted order: numerically if all are integers."""
         ordered = sorted(set(labels))
         if all(map(_INTEGER.fullmatch, ordered)):
@@ -79,7 +79,8 @@ class Coded(NamedTuple):
         return self.labels[int(self.codes[entry])]
 
     def texts(self) -> Texts:
-        return np.array(self.labels, dtype=object)[self.codes]
+        texts: Texts = np.array(self.labels, dtype=object)[self.codes]
+        return texts
 
 
 def factorize(ids: ArrayLike) -> Coded:

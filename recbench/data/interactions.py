@@ -7,6 +7,7 @@ from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
+lazy import pandas
 
 from recbench.core.arrays import Floats, Indices, Offsets, freeze_arrays, offsets, read_only
 from recbench.core.errors import InputError
@@ -17,6 +18,7 @@ from recbench.data.pairs import Pairs, pair_keys, require_column, take
 from recbench.data.repeats import Repeats
 from recbench.data.side_info import SideInfo
 from recbench.kernels import loops
+lazy from recbench.data.assembly.in_memory import from_arrays, from_frame, from_sparse
 
 ABSENT = -1
 
@@ -79,14 +81,11 @@ class Interactions:
         weights: ArrayLike | None = None,
         times: ArrayLike | None = None,
         **options: Any,
-    ) -> "Interactions":
+    ) -> Interactions:
         """From ids, one of each per entry. Repeats of a pair add up, and count 1 without weights.
 
         `options` are `duplicates`, `missing` and `date_format`, as for files.
         """
-        # Imported on use, so that serving a saved model starts without the readers.
-        from recbench.data.assembly.in_memory import from_arrays
-
         return Interactions(**from_arrays("implicit", users, items, weights, times, **options))
 
     @staticmethod
@@ -95,23 +94,17 @@ class Interactions:
         user_ids: ArrayLike | None = None,
         item_ids: ArrayLike | None = None,
         **options: Any,
-    ) -> "Interactions":
+    ) -> Interactions:
         """From a SciPy matrix of users by items, numbered from 0, whose values are weights."""
-        from recbench.data.assembly.in_memory import from_sparse
-
         return Interactions(**from_sparse("implicit", matrix, user_ids, item_ids, **options))
 
     @staticmethod
-    def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Interactions":
+    def from_frame(frame: Any, columns: Any = None, **options: Any) -> Interactions:
         """From a data frame, whose `columns` are found or named as those of a file."""
-        from recbench.data.assembly.in_memory import from_frame
-
         return Interactions(**from_frame("implicit", frame, columns, **options))
 
     def to_frame(self) -> Any:
         """A pandas data frame of `user`, `item`, any `rating` or `weight`, and any `time`."""
-        import pandas
-
         columns = {
             "user": self.ids_as_given("user")[self.users],
             "item": self.ids_as_given("item")[self.items],
@@ -182,7 +175,7 @@ class Interactions:
     def activity(self) -> tuple[float, float, float, float]:
         """Of the users' counts above 0: the least, the most, and their logs' mean and spread."""
         counts = self.user_counts[self.user_counts > 0]
-        return counts.min(), counts.max(), np.log(counts).mean(), np.log(counts).std()
+        return int(counts.min()), int(counts.max()), np.log(counts).mean(), np.log(counts).std()
 
     def user_sums(self, values: Floats) -> Floats:
         """Add up, for each user, `values` that are given one per interaction."""

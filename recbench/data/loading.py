@@ -32,6 +32,9 @@ from recbench.data.transforms import (
     without_unit_weights,
     without_unrated_items,
 )
+lazy from recbench.data.assembly.side_files import read_side_file
+lazy from recbench.data.reading.files import read_entries, read_pairs
+lazy from recbench.data.reading.id_lists import names_items_alone, read_item_ids
 
 # The readers are imported on use: DuckDB is slow to load, and generated data does without it.
 
@@ -73,8 +76,6 @@ def load_test_mask(
     data: Interactions, spec: DatasetSpec, path: Path, data_dir: str | Path | None
 ) -> Mask:
     """Which of the data's pairs a file names. It may be one of a named dataset's own files."""
-    from recbench.data.reading.files import read_pairs
-
     source = _archived(spec, path, data_dir) or Source.at(path)
     users, items, _ = read_pairs(source, spec, with_times=False)
     indices = data.user_ids.find(users), data.item_ids.find(items)
@@ -112,8 +113,6 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
 
 def load_item_ids(path: str | Path, known: Ids, encoding: str | None = None) -> Texts:
     """The ids in a file's first column, whether `known` or not."""
-    from recbench.data.reading.id_lists import read_item_ids
-
     spec = DatasetSpec.of(Path(path), encoding=encoding)
     return read_item_ids(Source.at(path), spec.encoding, known)
 
@@ -122,14 +121,10 @@ def load_pairs(
     path: str | Path, *, with_times: bool = False, **options: Any
 ) -> tuple[Texts, Texts, Floats | None]:
     """The user and item ids of each row of a file, in its order, and if asked any times."""
-    from recbench.data.reading.files import read_pairs
-
     return read_pairs(Source.at(path), DatasetSpec.of(Path(path), **options), with_times=with_times)
 
 
 def _newcomers(path: str | Path, known: Interactions, options: dict[str, Any]) -> Interactions:
-    from recbench.data.reading.id_lists import names_items_alone
-
     keys = {
         "path": Path(path),
         "feedback": "explicit" if known.origin.ratings_dropped else known.feedback,
@@ -165,8 +160,6 @@ def _unused_id(known: Ids) -> str:
 @contextmanager
 def _read(source: Source, spec: DatasetSpec, needed: Sequence[str] = RATED) -> Iterator[Entries]:
     """A file's screened entries, whose lines can be named while the block lasts."""
-    from recbench.data.reading.files import read_entries
-
     with read_entries(source, spec, needed) as entries:
         screen(entries, spec)
         yield entries
@@ -258,8 +251,6 @@ def _described(data: Interactions, spec: DatasetSpec, data_dir: str | Path | Non
                 continue
         else:
             continue
-        from recbench.data.assembly.side_files import read_side_file
-
         title = spec.title_column if role == "item" else None
         info, notes = read_side_file(source, encoding, role, ids, header, title)
         described: dict[str, Any] = {f"{role}_info": info}

@@ -20,5 +20,5 @@ class Origin:
     integer_ids: tuple[str, ...] = ()
     """The sides, "user" or "item", whose ids were given as integers in Python."""
 
-    def noting(self, *notes: str) -> "Origin":
+    def noting(self, *notes: str) -> Origin:
         return replace(self, notes=self.notes + notes)

@@ -25,7 +25,7 @@ class Pairs:
             require_column("times", self.times, np.float64, len(self))
 
     @classmethod
-    def of(cls, users: Any, items: Any, times: Floats | None = None) -> "Pairs":
+    def of(cls, users: Any, items: Any, times: Floats | None = None) -> Pairs:
         """From indices of any integer type. Each column may be a single value."""
         columns = np.broadcast_arrays(np.atleast_1d(users), items, 0 if times is None else times)
         users, items = (column.astype(np.int32) for column in columns[:2])
@@ -34,7 +34,7 @@ class Pairs:
     def __len__(self) -> int:
         return len(self.users)
 
-    def take(self, which: NDArray[Any]) -> "Pairs":
+    def take(self, which: NDArray[Any]) -> Pairs:
         """The pairs that a mask or an array of positions picks."""
         return Pairs(self.users[which], self.items[which], take(self.times, which))
 

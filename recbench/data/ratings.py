@@ -13,6 +13,7 @@ from recbench.data.interactions import Interactions
 from recbench.data.pairs import require_column
 from recbench.data.scale import Scale, lowest_relevant, with_slack
 from recbench.kernels.arguments import SparseRows
+lazy from recbench.data.assembly import in_memory
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -43,14 +44,11 @@ class Ratings(Interactions):
         ratings: ArrayLike,
         times: ArrayLike | None = None,
         **options: Any,
-    ) -> "Ratings":
+    ) -> Ratings:
         """From ids and ratings, one of each per entry. A rating of NaN means "not rated".
 
         `options` are `scale`, `duplicates`, `missing` and `date_format`, as for files.
         """
-        # Imported on use, so that serving a saved model starts without the readers.
-        from recbench.data.assembly import in_memory
-
         return Ratings(**in_memory.from_arrays("explicit", users, items, ratings, times, **options))
 
     @staticmethod
@@ -59,17 +57,13 @@ class Ratings(Interactions):
         user_ids: ArrayLike | None = None,
         item_ids: ArrayLike | None = None,
         **options: Any,
-    ) -> "Ratings":
+    ) -> Ratings:
         """From a SciPy matrix of users by items, numbered from 0. Stored zeros are ratings."""
-        from recbench.data.assembly import in_memory
-
         return Ratings(**in_memory.from_sparse("explicit", matrix, user_ids, item_ids, **options))
 
     @staticmethod
-    def from_frame(frame: Any, columns: Any = None, **options: Any) -> "Ratings":
+    def from_frame(frame: Any, columns: Any = None, **options: Any) -> Ratings:
         """From a data frame, whose `columns` are found or named as those of a file."""
-        from recbench.data.assembly import in_memory
-
         return Ratings(**in_memory.from_frame("explicit", frame, columns, **options))
 
     def __repr__(self) -> str:
@@ -108,6 +102,6 @@ class Ratings(Interactions):
         columns = {column.name: getattr(self, column.name) for column in fields(Interactions)}
         return replace(Interactions(**columns), values=None)
 
-    def with_values(self, values: Floats) -> "Ratings":
+    def with_values(self, values: Floats) -> Ratings:
         """The same pairs with derived numbers, such as residuals, which may leave the scale."""
         return replace(self, values=values)

@@ -22,14 +22,14 @@ class Repeats:
     def __len__(self) -> int:
         return len(self.positions)
 
-    def where(self, keep: Mask) -> "Repeats":
+    def where(self, keep: Mask) -> Repeats:
         return Repeats(self.positions[keep], self.times[keep], self.amounts[keep])
 
-    def of_pairs(self, kept: Mask) -> "Repeats":
+    def of_pairs(self, kept: Mask) -> Repeats:
         """For the interactions that remain when a mask is applied to them."""
         return self.where(kept[self.positions]).moved(np.cumsum(kept, dtype=np.int32) - 1)
 
-    def moved(self, places: Indices) -> "Repeats":
+    def moved(self, places: Indices) -> Repeats:
         """For the same interactions, when that at position n moves to `places[n]`."""
         return Repeats(places[self.positions], self.times, self.amounts)
 

@@ -1,8 +1,6 @@
 """The scale of ratings, and where on it a rating counts as liked."""
 
-from typing import TypeAlias
-
-Scale: TypeAlias = tuple[float, float]
+type Scale = tuple[float, float]
 """The lowest and the highest possible rating."""
 
 

@@ -20,7 +20,7 @@ class SideInfo:
     titles: Texts | None = None
     features: Floats | None = None
     feature_names: tuple[str, ...] = ()
-    unrated: "Callable[[], tuple[Ids, SideInfo]] | None" = None
+    unrated: Callable[[], tuple[Ids, SideInfo]] | None = None
     """Gives the ids that were described but are not in the data, and their rows."""
 
     def __post_init__(self) -> None:
@@ -29,7 +29,7 @@ class SideInfo:
     def has_rows(self, count: int) -> bool:
         return all(rows is None or len(rows) == count for rows in (self.titles, self.features))
 
-    def moved(self, places: Indices, count: int) -> "SideInfo":
+    def moved(self, places: Indices, count: int) -> SideInfo:
         """`count` rows, with row n at `places[n]` unless that is unknown. The rest are blank."""
         kept = places != UNKNOWN
         titles = features = None
@@ -48,7 +48,7 @@ class SideInfo:
         titles: ArrayLike | None,
         features: ArrayLike | None,
         feature_names: Sequence[str],
-    ) -> "SideInfo":
+    ) -> SideInfo:
         """With the titles or features that are given, one for each of `ids`, in place of these."""
         places, info = known.find(ids), self
         found, count = places[places != UNKNOWN], len(places)
@@ -67,7 +67,7 @@ class SideInfo:
             info = replace(given.moved(places, len(known)), titles=info.titles, unrated=unrated)
         return info
 
-    def rows(self, which: list[int] | slice) -> "SideInfo":
+    def rows(self, which: list[int] | slice) -> SideInfo:
         titles = None if self.titles is None else self.titles[which]
         features = None if self.features is None else self.features[which]
         return SideInfo(titles, features, self.feature_names)

@@ -6,7 +6,7 @@ import shlex
 from collections.abc import Mapping
 from os import PathLike, fspath
 from pathlib import Path
-from typing import Any, Literal, Self, TypeAlias
+from typing import Any, Literal, Self
 
 from pydantic import Field, field_validator, model_validator
 
@@ -16,9 +16,9 @@ from recbench.core.settings import Schema
 from recbench.core.table import as_text
 from recbench.data.catalog import DATASETS
 
-Duplicates: TypeAlias = Literal["last", "first", "mean", "error"]
-Feedback: TypeAlias = Literal["explicit", "implicit"]
-DatasetLike: TypeAlias = "str | PathLike[str] | Mapping[str, Any] | DatasetSpec"
+type Duplicates = Literal["last", "first", "mean", "error"]
+type Feedback = Literal["explicit", "implicit"]
+type DatasetLike = "str | PathLike[str] | Mapping[str, Any] | DatasetSpec"
 
 SEPARATORS = {"::": "::", "tab": "\t", "semicolon": ";", "comma": ",", "pipe": "|", "space": " "}
 PATH_KEYS = ("path", "item_file", "user_file")

@@ -1,7 +1,7 @@
 """Changing which users and items a dataset has."""
 
 from dataclasses import fields, replace
-from typing import Any, TypeVar, cast
+from typing import Any, cast
 
 import numpy as np
 
@@ -14,15 +14,14 @@ from recbench.data.pairs import pair_keys, take
 from recbench.data.ratings import Ratings
 from recbench.data.side_info import SideInfo
 
-Data = TypeVar("Data", bound=Interactions)
 COLUMNS = ("users", "items", "values", "times")
 
 
-def noting(data: Data, *notes: str) -> Data:
+def noting[Data: Interactions](data: Data, *notes: str) -> Data:
     return replace(data, origin=data.origin.noting(*notes))
 
 
-def without_unit_weights(data: Data) -> Data:
+def without_unit_weights[Data: Interactions](data: Data) -> Data:
     """Weights that are all 1 say nothing. They stay if some are sums, which a cut may lower."""
     if isinstance(data, Ratings) or data.values is None or (data.values != 1).any():
         return data
@@ -31,7 +30,9 @@ def without_unit_weights(data: Data) -> Data:
     return replace(data, values=None, repeats=None)
 
 
-def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Data:
+def without_rare[Data: Interactions](
+    data: Data, min_user_ratings: int, min_item_ratings: int
+) -> Data:
     """The largest part in which every user and every item has enough interactions."""
     if min_user_ratings == min_item_ratings == 1:
         return data
@@ -59,7 +60,7 @@ def without_rare(data: Data, min_user_ratings: int, min_item_ratings: int) -> Da
     )
 
 
-def with_unrated_items(data: Data) -> Data:
+def with_unrated_items[Data: Interactions](data: Data) -> Data:
     """With the items that only have features, numbered after the others."""
     known = data.item_info
     if known.unrated is None or known.features is None:
@@ -73,14 +74,14 @@ def with_unrated_items(data: Data) -> Data:
     return replace(data, item_ids=Ids([*data.item_ids.labels, *ids.labels]), item_info=info)
 
 
-def without_unrated_items(data: Data) -> Data:
+def without_unrated_items[Data: Interactions](data: Data) -> Data:
     """With no way to add them, so that all models of it agree on the catalog."""
     if data.item_info.unrated is None:
         return data
     return replace(data, item_info=replace(data.item_info, unrated=None))
 
 
-def summarized(data: Data) -> Data:
+def summarized[Data: Interactions](data: Data) -> Data:
     """With no user and no pair, but all that was known of the items and of the whole."""
     features = take(data.user_info.features, np.array([], dtype=np.intp))
     return replace(
@@ -92,7 +93,7 @@ def summarized(data: Data) -> Data:
     )
 
 
-def join(train: Data, test: Data) -> tuple[Data, Mask]:
+def join[Data: Interactions](train: Data, test: Data) -> tuple[Data, Mask]:
     """Both sets as one, and which of its pairs are from `test`."""
     names = f"{train.origin.name} and {test.origin.name}"
     users, items = _union(train, test, "user"), _union(train, test, "item")
@@ -120,7 +121,7 @@ def join(train: Data, test: Data) -> tuple[Data, Mask]:
     return _merged(replace(train, origin=origin), test)
 
 
-def as_newcomers(new: Interactions, known: Data) -> Data:
+def as_newcomers[Data: Interactions](new: Interactions, known: Data) -> Data:
     """New users' interactions in terms of the items and the kind of `known`, for folding in."""
     new = _of_kind(new, known)
     is_known = known.item_ids.find(new.item_ids.labels) != UNKNOWN
@@ -171,7 +172,7 @@ def _require_on_scale(new: Ratings, known: Ratings) -> None:
         )
 
 
-def _with_history(new: Data, known: Data) -> Data:
+def _with_history[Data: Interactions](new: Data, known: Data) -> Data:
     """A user whom the model knows keeps their ratings, except where they give a new one."""
     places = known.user_ids.find(new.user_ids.labels)
     if not (returning := places != UNKNOWN).any():
@@ -202,7 +203,7 @@ def _union(train: Interactions, test: Interactions, role: str) -> Ids:
     return union
 
 
-def _reindexed(data: Data, user_ids: Ids, item_ids: Ids) -> Data:
+def _reindexed[Data: Interactions](data: Data, user_ids: Ids, item_ids: Ids) -> Data:
     """The same interactions under other ids, which include all those in use."""
     user_places = user_ids.find(data.user_ids.labels)
     item_places = item_ids.find(data.item_ids.labels)
@@ -217,7 +218,7 @@ def _reindexed(data: Data, user_ids: Ids, item_ids: Ids) -> Data:
     return replace(data, **columns, user_ids=user_ids, item_ids=item_ids)
 
 
-def _merged(ours: Data, theirs: Data) -> tuple[Data, Mask]:
+def _merged[Data: Interactions](ours: Data, theirs: Data) -> tuple[Data, Mask]:
     """Two sets with the same ids and no shared pair as one, and which part came from `theirs`."""
     parts = ((getattr(ours, name), getattr(theirs, name)) for name in COLUMNS)
     joined = (None if a is None or b is None else np.append(a, b) for a, b in parts)

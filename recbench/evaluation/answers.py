@@ -120,7 +120,7 @@ class Answers(NamedTuple):
     predictions: Predictions | None = None
     lists: Lists | None = None
 
-    def shared_with(self, other: "Answers") -> "Answers":
+    def shared_with(self, other: Answers) -> Answers:
         """These answers, without the predictions on which the other model abstained."""
         ours, theirs = self.predictions, other.predictions
         if ours is None or theirs is None or not (ours.predicted & ~theirs.predicted).any():

@@ -28,7 +28,7 @@ def breakdown(splits: Sequence[Predictions]) -> Iterator[Row]:
                 (predictions.predicted, errors, errors**2),
             )
             for total, weights in zip(sums, terms, strict=True):
-                total += np.bincount(cells, weights, len(total))
+                total += np.bincount(cells, np.asarray(weights, float), len(total))
         lasts = [*(BAND_STARTS[1:] - 1).tolist(), None]
         by_band = sums.reshape(3, *shape).swapaxes(0, 1)
         for first, last, (count, absolute, squares) in zip(

@@ -33,7 +33,7 @@ class FoldKey(NamedTuple):
     """How much of the split's training set there is to begin with."""
 
     @property
-    def outer(self) -> "FoldKey":
+    def outer(self) -> FoldKey:
         return self._replace(validation=0)
 
 

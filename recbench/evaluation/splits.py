@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping
-from typing import Annotated, Any, ClassVar, Literal, Self, TypeAlias
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field, field_validator, model_validator
@@ -16,7 +16,7 @@ from recbench.data.interactions import Interactions
 
 Fraction = Annotated[float, Field(gt=0, lt=1)]
 Share = Annotated[float, Field(gt=0, le=1)]
-Whose: TypeAlias = Literal["all", "each user"]
+type Whose = Literal["all", "each user"]
 
 
 KINDS = Names[type["Split"]]("split")
@@ -103,7 +103,7 @@ class Split(Schema):
             )
         return mask
 
-    def inner(self, fraction: float) -> "Split":
+    def inner(self, fraction: float) -> Split:
         """A split in the same manner that holds out about `fraction`, for validation."""
         return Random(test=fraction)
 

@@ -7,10 +7,11 @@ import warnings
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from itertools import compress
-from typing import TypeVar
 
 import numpy as np
 from numpy.typing import ArrayLike
+lazy from scipy.special import stdtrit
+lazy from scipy.stats import rankdata, ttest_1samp, ttest_ind
 
 from recbench.core.arrays import Floats
 from recbench.evaluation.answers import Answers
@@ -20,8 +21,6 @@ CONFIDENCE = 0.95
 SHUFFLES = 19_999
 FAIR_COVERAGE = 0.95
 """A model that predicts a smaller share of what a rival does has chosen its own, easier task."""
-
-Rival = TypeVar("Rival")
 
 
 @dataclass(frozen=True)
@@ -55,8 +54,6 @@ def interval(
 
 def half_width(influence: Floats) -> float:
     """Of the interval around a mean, given how far each user moves it."""
-    from scipy.special import stdtrit
-
     if (users := len(influence)) < 2:
         return np.nan
     error = np.sqrt(np.sum(influence**2) * users / (users - 1))
@@ -66,7 +63,7 @@ def half_width(influence: Floats) -> float:
 def by_group(values: ArrayLike, groups: ArrayLike) -> Floats:
     """The mean of the splits' values in each of their `Split.groups`."""
     _, places = np.unique(groups, return_inverse=True)
-    means: Floats = np.bincount(places, values) / np.bincount(places)
+    means: Floats = np.bincount(places, np.asarray(values, float)) / np.bincount(places)
     return means
 
 
@@ -83,8 +80,6 @@ def paired(
     which is the same for them all. Splits can, so their variance is added to the users', by
     Welch's test against a sample of mean zero.
     """
-    from scipy.stats import ttest_1samp, ttest_ind
-
     counts = [metric.terms(answers, top_n)[1].any() for answers in first]
     if not (shared := list(compress(zip(first, second, strict=True), counts))):
         return Difference()
@@ -132,7 +127,7 @@ def holm(p_values: Sequence[float]) -> Floats:
     return p
 
 
-def skippers(metric: Metric, coverages: Mapping[Rival, float]) -> set[Rival]:
+def skippers[Rival](metric: Metric, coverages: Mapping[Rival, float]) -> set[Rival]:
     """Those who predict too few test ratings for their value of the metric to compare."""
     if metric.needs_lists or metric.descriptive:
         return set()
@@ -145,8 +140,6 @@ def friedman(losses: Floats) -> tuple[Floats, float]:
 
     The usual chi-square needs a dozen datasets, so the p-value comes from shuffled ranks instead.
     """
-    from scipy.stats import rankdata
-
     ranks = rankdata(losses, axis=1)
     shuffled = np.random.default_rng(0).permuted(np.tile(ranks, (SHUFFLES, 1, 1)), axis=2)
     spread, by_chance = (np.square(each.sum(axis=-2)).sum(axis=-1) for each in (ranks, shuffled))

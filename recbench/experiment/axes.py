@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass
-from typing import Any, TypeAlias, get_args
+from typing import Any, get_args
 
 import numpy as np
 from pydantic.fields import FieldInfo
@@ -15,7 +15,7 @@ from recbench.evaluation.folds import FoldKey, Folds
 from recbench.experiment.plan import Variant
 from recbench.models import registry
 
-Tuned: TypeAlias = dict[str, Any]
+type Tuned = dict[str, Any]
 
 DIGITS = 3
 RUNGS = 8

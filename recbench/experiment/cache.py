@@ -45,7 +45,7 @@ class Cache:
         fields = self._folder.read(key) or {}
         try:
             outcome = Outcome(**json.loads(str(fields.pop("rest"))), **fields)
-        except (KeyError, TypeError):
+        except KeyError, TypeError:
             return None
         return outcome if unchanged(outcome.files_read) else None
 

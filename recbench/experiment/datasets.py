@@ -14,6 +14,7 @@ from recbench.data.spec import PATH_KEYS, DatasetSpec
 from recbench.data.summary import digest
 from recbench.data.transforms import join
 from recbench.evaluation.splits import Split
+lazy from recbench.data.assembly.in_memory import from_frame
 
 
 class Datasets:
@@ -25,7 +26,7 @@ class Datasets:
         self._held: dict[str, Interactions] = {}
         """By the path that stands for each."""
 
-    def apart(self) -> "Datasets":
+    def apart(self) -> Datasets:
         """One that shares what was given, but whose files leave the memory with it."""
         other = Datasets(self.data_dir)
         other._held = self._held
@@ -110,8 +111,6 @@ def _is_data(given: Any) -> bool:
 
 def _as_data(given: Any, like: Interactions | None = None) -> Interactions:
     """A data frame is read as a file is. A test set has the kind of its training set."""
-    from recbench.data.assembly.in_memory import from_frame
-
     if not isinstance(given, Interactions):
         columns = from_frame(like.feedback if like else None, given, None, is_test=bool(like))
         given = Ratings(**columns) if "scale" in columns else Interactions(**columns)

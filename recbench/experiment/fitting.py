@@ -74,7 +74,7 @@ def _pauses(fit: Fit, fold: Fold, seed: int) -> Iterator[Outcome]:
 def _is_hopeless(fit: Fit, pauses: list[Outcome]) -> bool:
     """Early stopping, and pruning."""
     assert fit.goal
-    scores = np.concatenate([pause.validation_scores for pause in pauses])
+    scores = np.concatenate([np.asarray(pause.validation_scores) for pause in pauses])
     losses = np.array(list(map(METRICS[fit.goal.metric].loss, scores)))
     return bool(
         len(losses) - losses.argmin() > PATIENCE or losses.min() > fit.bars[len(losses) - 1]

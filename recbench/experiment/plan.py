@@ -104,7 +104,7 @@ class Plan:
     @classmethod
     def of(
         cls, config: Config, threshold: float | None, trials: Iterable[Trial], *, share: bool = True
-    ) -> "Plan":
+    ) -> Plan:
         groups: dict[tuple[Any, ...], dict[Trial, int | None]] = defaultdict(dict)
         for trial in trials:
             model, variant = trial.model(), trial.variant

@@ -89,7 +89,7 @@ def _stamp(file: str) -> str:
     """What changes with the file. A hash would mean reading gigabytes once more in every run."""
     try:
         status = Path(file).stat()
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return "absent"
     return f"{status.st_size} {status.st_mtime_ns} {status.st_ctime_ns}"
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal, TypeAlias
+from typing import Literal
 
 from recbench.contract.rating_predictor import predicts_ratings
 from recbench.core.table import Row, as_text
@@ -14,7 +14,7 @@ from recbench.experiment.experiment import Experiment
 from recbench.experiment.outcome import Outcome
 from recbench.experiment.plan import Fit, Plan, Slot, Trial, Variant
 
-Status: TypeAlias = Literal["done", "cached", "failed"]
+type Status = Literal["done", "cached", "failed"]
 
 
 @dataclass(frozen=True)

@@ -44,11 +44,11 @@ class Runner:
         scores: dict[Trial, float] = {}
         for number in count(1):
             asked = {study: study.ask(_leading_loss(study, studies)) for study in going}
-            plan = self._carry_out((t for trials in asked.values() for t in trials), number)
+            plan = self._carry_out((*trials for trials in asked.values()), number)
             found = dict(self._validation_scores(plan))
             going = [study for study, trials in asked.items() if self._have_scores(trials, plan)]
             asked |= {study: study.tell(found) for study in going}
-            kept = [trial for trials in asked.values() for trial in trials]
+            kept = [*trials for trials in asked.values()]
             slots |= {trial: plan.slots[trial] for trial in kept}
             scores |= {trial: found[trial] for trial in kept if trial in found}
             if not going:
@@ -76,7 +76,7 @@ class Runner:
         self._execute(plan, round_number)
         failed = [fit for fit in plan.fits if fit in self._errors and len(fit.steps) > 1]
         by_epoch = (fit for fit in failed if fit.model().nests == "epochs" and not fit.bars)
-        again = (trial for fit in by_epoch for trial in plan.fits[fit])
+        again = (*plan.fits[fit] for fit in by_epoch)
         apart = Plan.of(self._config, self._experiment.threshold, again, share=False)
         self._execute(apart, round_number)
         return Plan({**plan.slots, **apart.slots})

@@ -5,6 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from typing import Any, Protocol
 
+lazy import optuna
+
 from recbench.config.entries import combinations
 from recbench.config.tuning import Tuning
 from recbench.experiment.axes import Axis, Tuned
@@ -72,8 +74,6 @@ class TPESearch:
 
 @contextmanager
 def _quiet_optuna() -> Iterator[Any]:
-    import optuna  # slow to import
-
     before = optuna.logging.get_verbosity()
     optuna.logging.set_verbosity(optuna.logging.ERROR)
     try:

@@ -50,7 +50,7 @@ class Study:
             return [Trial(self.variant, self.fold.outer)]
         while not self._trails(leading_loss) and (candidates := self._search.ask()):
             self._asked = list(map(self._trials_of, candidates))
-            if trials := [trial for steps in self._asked for trial in steps]:
+            if trials := [*steps for steps in self._asked]:
                 return trials
             self.tell({})
         if not self._losses:

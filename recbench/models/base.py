@@ -1,14 +1,17 @@
 """The two classes to build a model on."""
 
+from typing import Any
+
 from recbench.contract.rating_predictor import RatingPredictor
-from recbench.contract.recommender import Column, Data, Recommender
+from recbench.contract.recommender import Column, Recommender
 from recbench.core.errors import InputError
+from recbench.data.interactions import Interactions
 from recbench.data.ratings import Ratings
 from recbench.models import registry
 from recbench.serving.served import Served
 
 
-class ListModel(Served[Data]):
+class ListModel[Data: Interactions = Any](Served[Data]):
     """A way to rank items.
 
     A subclass sets a `name`, and writes `learn` and `score_items`.

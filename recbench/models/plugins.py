@@ -27,7 +27,7 @@ class Plugin:
     source: bytes
 
     @classmethod
-    def read(cls, path: str | Path) -> "Plugin":
+    def read(cls, path: str | Path) -> Plugin:
         try:
             return cls(str(path), Path(path).read_bytes())
         except OSError as error:
@@ -43,9 +43,9 @@ def load_plugins(plugins: Iterable[Plugin]) -> plugged.Plugged:
     defined: plugged.Plugged = {}
     with plugged.scope(defined):
         for plugin in plugins:
-            before = [thing for things in defined.values() for thing in things.values()]
+            before = [*things.values() for things in defined.values()]
             _run(plugin)
-            if before == [thing for things in defined.values() for thing in things.values()]:
+            if before == [*things.values() for things in defined.values()]:
                 raise InputError(
                     f"{plugin.path}: no model here, and no metric or split. "
                     "Subclass recbench.Model, and give it a `name`."

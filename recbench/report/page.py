@@ -8,6 +8,7 @@ from typing import Any
 
 import msgspec
 import yaml
+lazy from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from recbench.core.phrases import counted
 from recbench.core.table import as_text
@@ -34,8 +35,6 @@ from recbench.results.tables import MAX_COMPARED, Results
 
 def page(results: Results, figures: Mapping[str, Panels], folder: Path) -> str:
     """`folder` holds the figures' PNG files."""
-    from jinja2 import Environment, PackageLoader, StrictUndefined
-
     environment = Environment(
         loader=PackageLoader("recbench.report", "."),
         autoescape=True,

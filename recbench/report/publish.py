@@ -8,13 +8,12 @@ from recbench.report.page import page
 from recbench.report.ranking_table import ranking
 from recbench.report.typesetting import ranking_latex, ranking_markdown
 from recbench.results.tables import Results
+lazy from recbench.report.charts.drawing import draw
 
 
 def write_report(results: Results, folder: Path) -> None:
     """Write the figures, the ranking tables and report.html into `folder`."""
     if charts := panels_of(results):
-        from recbench.report.charts.drawing import draw
-
         draw(charts, results, folder)
     config = results.manifest.config
     look, times = config.table, config.timing if config.table.times is None else config.table.times

@@ -96,7 +96,7 @@ def ranked(results: Results, summaries: list[Summary], *measures: Measure) -> li
     measures = measures or tuple(asked_measures(results))
     if len(summaries) > MAX_COMPARED:
         parts = ([s for s in summaries if s.failed == failed] for failed in (False, True))
-        sweeps = (sweep for part in parts for sweep in by_label(part).values())
+        sweeps = (*by_label(part).values() for part in parts)
         summaries = [_best_of(sweep, measures) for sweep in sweeps]
     place = Contest(results, summaries, measures[0]).place
     return sorted(summaries, key=lambda s: (s.failed, place(s), *map(s.loss, measures)))

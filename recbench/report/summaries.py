@@ -26,7 +26,7 @@ class Measure(NamedTuple):
     top_n: int | None = None
 
     @classmethod
-    def at(cls, name: str, top_n: int | None) -> "Measure":
+    def at(cls, name: str, top_n: int | None) -> Measure:
         """Without the length, if it does not apply."""
         return cls(name, top_n if takes_top_n(name) else None)
 

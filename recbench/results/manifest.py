@@ -156,7 +156,7 @@ class Manifest(Record, frozen=True):
     own_metrics: dict[str, StoredMetric] = msgspec.field(default_factory=dict)
     integer_ids: list[str] = msgspec.field(default_factory=list)
     """The sides whose ids were given as integers in Python."""
-    datasets: dict[str, "Manifest"] = msgspec.field(default_factory=dict)
+    datasets: dict[str, Manifest] = msgspec.field(default_factory=dict)
     checksums: dict[str, str] = msgspec.field(default_factory=dict)
     """Of each table, so that one that was cut or edited is not taken for the run's."""
 
@@ -176,7 +176,7 @@ class Manifest(Record, frozen=True):
     def failed_fits(self) -> list[FitRecord]:
         return [fit for fit in self.fits if fit.status == "failed"]
 
-    def write(self, folder: Path) -> "Manifest":
+    def write(self, folder: Path) -> Manifest:
         """Write this last, as it lists the files now in `folder`. Return what was written."""
         files = sorted({MANIFEST, *(file.name for file in folder.iterdir())})
         checksums = {name: checksum(folder / name) for name in files if name.endswith(".csv")}
@@ -189,7 +189,7 @@ class Manifest(Record, frozen=True):
         return written
 
     @classmethod
-    def read(cls, folder: Path) -> "Manifest":
+    def read(cls, folder: Path) -> Manifest:
         path = folder / MANIFEST
         try:
             stored = json.loads(path.read_bytes())
@@ -201,7 +201,7 @@ class Manifest(Record, frozen=True):
         except OSError as error:
             cause = f"{MANIFEST}: {error.strerror}"
             raise InputError(f"{folder}: not a results folder ({cause}).") from None
-        except (ValueError, KeyError, TypeError, AttributeError):
+        except ValueError, KeyError, TypeError, AttributeError:
             raise InputError(
                 f"{path}: damaged, or not written by recbench. Restore it, or move its folder away."
             ) from None

@@ -121,7 +121,7 @@ class Results:
             for fit in manifest.failed_fits
         ]
 
-    def by_dataset(self) -> dict[str, "Results"]:
+    def by_dataset(self) -> dict[str, Results]:
         """The results on each dataset, as of a run on it alone, but without the large tables."""
         if not self.manifest.datasets:
             return {self.manifest.data.name: self}
@@ -130,7 +130,7 @@ class Results:
             for label, manifest in self.manifest.datasets.items()
         }
 
-    def on(self, dataset: str | None) -> "Results":
+    def on(self, dataset: str | None) -> Results:
         """Those on one dataset, which needs naming only if there are several."""
         parts = self.by_dataset()
         if dataset is None and len(parts) == 1:
@@ -139,7 +139,7 @@ class Results:
             raise InputError(f"--dataset: name one of that run's. {suggestion(dataset, parts)}")
         return parts[str(dataset)]
 
-    def at_full_share(self) -> "Results":
+    def at_full_share(self) -> Results:
         """Of one dataset: only the rows of the largest `train_share`, which is then no sweep."""
         manifest = self.manifest
         if not any(TRAIN_SHARE in names for names in manifest.swept.values()):
@@ -149,7 +149,7 @@ class Results:
             TRAIN_SHARE, manifest.full_share, msgspec.structs.replace(manifest, swept=swept)
         )
 
-    def _where(self, column: str, value: Any, manifest: Manifest) -> "Results":
+    def _where(self, column: str, value: Any, manifest: Manifest) -> Results:
         tables: dict[str, Any] = {
             name: [row for row in getattr(self, name) if row.get(column, value) == value]
             for name in COLUMNS.keys() - {"ranks"}
@@ -180,7 +180,7 @@ class Results:
                     Table.from_rows(rows, _columns(self.manifest, name)).write_csv(file)
 
     @classmethod
-    def of(cls, manifest: Manifest, tables: Mapping[str, list[Row]]) -> "Results":
+    def of(cls, manifest: Manifest, tables: Mapping[str, list[Row]]) -> Results:
         """With each cell as its file will hold it, so that reading the folder gives the same."""
         stored: dict[str, Any] = {}
         for name, rows in tables.items():
@@ -190,7 +190,7 @@ class Results:
         return cls(manifest, **stored)._with_best_settings()
 
     @classmethod
-    def read(cls, folder: str | Path) -> "Results":
+    def read(cls, folder: str | Path) -> Results:
         """The results in a folder that `recbench run` wrote, in this release or an earlier one."""
         folder, manifest = expanded(folder), Manifest.read(expanded(folder))
         names = [name for name in COLUMNS if f"{name}.csv" in manifest.files]
@@ -201,7 +201,7 @@ class Results:
         _restore_integer_ids(results.examples, manifest)
         return results._from_format_1(folder) if manifest.format == 1 else results
 
-    def _from_format_1(self, folder: Path) -> "Results":
+    def _from_format_1(self, folder: Path) -> Results:
         """What format 1 does not store follows from its tables, once they are seen to agree."""
         _require_agreement(self, folder)
         errors = {self.name(row) for row in self.summary if METRICS[row["metric"]].kind == "error"}
@@ -210,7 +210,7 @@ class Results:
         manifest = msgspec.structs.replace(self.manifest, rankers=rankers)
         return replace(self, manifest=manifest)._with_best_settings()
 
-    def _with_best_settings(self) -> "Results":
+    def _with_best_settings(self) -> Results:
         best = [] if self.manifest.datasets else best_settings(self.manifest, self.tuning)
         manifest = msgspec.structs.replace(self.manifest, format=FORMAT, best_settings=best)
         return replace(self, manifest=manifest)
@@ -225,8 +225,8 @@ def _restore_integer_ids(rows: list[Row], manifest: Manifest) -> None:
 
 
 def _columns(manifest: Manifest, table: str) -> list[str]:
-    swept = [name for names in manifest.swept.values() for name in names]
-    tuned = [name for label in manifest.config.models for name in manifest.config.tuned(label)]
+    swept = [*names for names in manifest.swept.values()]
+    tuned = [*manifest.config.tuned(label) for label in manifest.config.models]
     meaning = {
         "*": swept,
         "**": swept + tuned,
@@ -255,7 +255,7 @@ def _read_table(folder: Path, table: str, manifest: Manifest) -> list[Row]:
         is_intact = not manifest.checksums or checksum(path) == manifest.checksums.get(path.name)
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}). Run again.") from None
-    except (KeyError, ValueError, AttributeError):
+    except KeyError, ValueError, AttributeError:
         raise InputError(f"{path}: it should have the columns {','.join(columns)}.") from None
     names: dict[str, Container[str]] = {"label": manifest.swept, "metric": METRICS}
     for line, row in enumerate(rows, start=2):

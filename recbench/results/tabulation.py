@@ -4,7 +4,6 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import combinations
-from typing import TypeAlias
 
 import numpy as np
 
@@ -21,7 +20,7 @@ from recbench.experiment.plan import Fit, Variant
 from recbench.experiment.run import Run
 from recbench.results.tables import MAX_COMPARED, variant_name
 
-Measures: TypeAlias = list[tuple[Metric, int | None]]
+type Measures = list[tuple[Metric, int | None]]
 """Metrics, each at a list length if it takes one."""
 
 
@@ -180,8 +179,8 @@ def _comparisons(compared: Sequence[Entrant], config: Config) -> list[Row]:
     tabled = {*(config.table.models or config.models), reference}
     families: dict[tuple[str, int | None, bool], list[Row]] = defaultdict(list)
     for first, second in pairs:
-        ours = list(map(Answers.shared_with, first.answers.values(), second.answers.values()))
-        theirs = list(map(Answers.shared_with, second.answers.values(), first.answers.values()))
+        splits = list(zip(first.answers.values(), second.answers.values(), strict=True))
+        ours, theirs = [a.shared_with(b) for a, b in splits], [b.shared_with(a) for a, b in splits]
         names = {"first": first.name, "second": second.name}
         is_tabled = {first.variant.label, second.variant.label} <= tabled
         for metric, top_n in first.measures:

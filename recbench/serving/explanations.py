@@ -27,9 +27,7 @@ def explanation(model: Recommender, user_id: object, item_id: object) -> Table:
     rows += _remainder(f"the rest of {own_name(type(model))}", score, rows)
     rows += _remainder("clipping to the scale", prediction, rows)
     rows.append({"part": "prediction", "contribution": prediction})
-    return Table.from_rows(
-        rows, dict.fromkeys(["part", "contribution", *(k for r in rows for k in r)])
-    )
+    return Table.from_rows(rows, dict.fromkeys(["part", "contribution", *(*r for r in rows)]))
 
 
 def _remainder(part: str, total: float, rows: list[Row]) -> list[Row]:

@@ -5,9 +5,10 @@ import json
 import zipfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
+lazy from scipy.sparse import csr_array, csr_matrix
 
 from recbench.algebra.sparse import SparseMatrix
 from recbench.contract.biases import Biases
@@ -23,7 +24,7 @@ from recbench.data.origin import Origin
 from recbench.data.ratings import Ratings
 from recbench.data.side_info import SideInfo
 
-Build: TypeAlias = Callable[[Mapping[str, Any]], Recommender]
+type Build = Callable[[Mapping[str, Any]], Recommender]
 """Makes an unfitted model from its description."""
 
 RECORDS = {
@@ -58,7 +59,7 @@ def read_model(path: str | Path, build: Build) -> Any:
         raise InputError(f"{path}: {error}") from None
     except OSError as error:
         raise InputError(f"{path}: cannot be read ({error.strerror}).") from None
-    except (LookupError, ValueError, TypeError):
+    except LookupError, ValueError, TypeError:
         raise InputError(f"{path}: damaged, or not a model file. Train the model again.") from None
 
 
@@ -158,8 +159,6 @@ def _rebuild(
         case "dict":
             return {built[key]: built[entry] for key, entry in content}
         case "sparse":
-            from scipy.sparse import csr_array, csr_matrix
-
             place, form, is_matrix = content
             *parts, shape = built[place]
             return (csr_matrix if is_matrix else csr_array)(tuple(parts), shape).asformat(form)

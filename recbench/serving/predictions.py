@@ -18,6 +18,7 @@ from recbench.core.threads import serial_blas
 from recbench.data.ids import UNKNOWN, as_array
 from recbench.data.pairs import Pairs
 from recbench.serving.lookup import unknown_ids
+lazy from recbench.data.assembly.in_memory import seconds
 
 
 def asked_pairs(
@@ -26,8 +27,6 @@ def asked_pairs(
     users, items = model.served_history.user_ids.find(user_ids), model.train.item_ids.find(item_ids)
     lengths = {"user": len(users), "item": len(items)}
     if times is not None:
-        from recbench.data.assembly.in_memory import seconds  # slow to import
-
         times = seconds(given := np.atleast_1d(as_array(times)), None)
         lengths["time"] = len(given)
     if len({*lengths.values()} - {1}) > 1:

@@ -7,7 +7,7 @@ from typing import Any, Self, get_args
 from numpy.typing import ArrayLike, NDArray
 
 from recbench.contract import training
-from recbench.contract.recommender import By, Data, Recommender, Side, replaces
+from recbench.contract.recommender import By, Recommender, Side, replaces
 from recbench.contract.scoring import Candidates
 from recbench.core.arrays import Reals
 from recbench.core.errors import InputError
@@ -23,7 +23,7 @@ from recbench.serving.predictions import asked_pairs, intervals, predictions
 from recbench.serving.similar import nearest
 
 
-class Served(Recommender[Data]):
+class Served[Data: Interactions = Any](Recommender[Data]):
     """A recommender with its public methods. As an id, the number 7 stands for "7"."""
 
     def fit(self, ratings: Data, *, seed: int = 0, split: int = 0) -> Self:
@@ -178,6 +178,6 @@ class Served(Recommender[Data]):
 
 
 def _known(side: Side) -> Side:
-    if side not in get_args(Side):
+    if side not in get_args(Side.__value__):
         raise InputError(f"side: should be 'user' or 'item', not {side!r:.40}.")
     return side

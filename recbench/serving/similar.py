@@ -25,8 +25,8 @@ def nearest(
     model: Recommender, side: Side, wanted: ArrayLike | None, n: int, by: By, allowed: Mask | None
 ) -> Iterator[Table]:
     require_length(n)
-    if by not in get_args(By):
-        raise InputError(f"by: there is no measure '{by}'. {suggestion(by, get_args(By))}")
+    if by not in (measures := get_args(By.__value__)):
+        raise InputError(f"by: there is no measure '{by}'. {suggestion(by, measures)}")
     data = served_users(model) if side == "user" else model.train
     ids, counts, info = (getattr(data, f"{side}_{part}") for part in ("ids", "counts", "info"))
     everyone = np.arange(len(ids), dtype=np.int32)

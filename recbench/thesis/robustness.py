@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from itertools import combinations, product
 from math import inf
-from typing import NamedTuple, TypeAlias
+from typing import NamedTuple
 
 from recbench.report.summaries import Measure, asked_measures, paired_tests, summaries_of
 from recbench.results.tables import Results
@@ -105,8 +105,8 @@ class Splits:
         return (True if room > 0 else False if is_outside else None), room, evidence
 
 
-Judgments: TypeAlias = dict[str, dict[int, Judgment | str]]
-Rule: TypeAlias = Callable[[Splits], list[Check]]
+type Judgments = dict[str, dict[int, Judgment | str]]
+type Rule = Callable[[Splits], list[Check]]
 
 
 def _svd_beats_neighbors(splits: Splits) -> list[Check]:

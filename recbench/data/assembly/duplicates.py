@@ -108,7 +108,7 @@ def _within(groups: Indices, keys: list[Floats]) -> Indices:
     columns: list[NDArray[Any]] = [*keys, groups]
     order = np.empty_like(groups)
     cuts = [*np.unique(np.searchsorted(groups, groups[::BLOCK])).tolist(), len(groups)]
-    for rows in map(slice, cuts[:-1], cuts[1:]):
+    for rows in map(slice, cuts[:-1], cuts[1:], strict=True):
         order[rows] = rows.start + np.lexsort([column[rows] for column in columns])
     return order
 

@@ -2,7 +2,6 @@
 
 import re
 from collections import Counter
-from typing import TypeAlias
 
 import numpy as np
 
@@ -17,7 +16,7 @@ MOST_CATEGORIES = 64
 MOST_FEATURES = 256
 FEW_ROWS = 20
 
-Features: TypeAlias = dict[str, Floats]
+type Features = dict[str, Floats]
 
 _ID_NAME = re.compile(
     r"(?i:(^|[\W_])(id|zip|zipcode|postcode|postal|url|link|phone|e-?mail|isbn|asin|unnamed)"

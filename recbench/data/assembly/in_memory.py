@@ -18,6 +18,8 @@ from recbench.data.reading.columns import RATED, candidates
 from recbench.data.reading.implicit import find_columns
 from recbench.data.reading.questions import asking
 from recbench.data.spec import DatasetSpec, Feedback
+lazy from recbench.data.reading.tables import TextTable
+lazy from recbench.data.reading.times import digits_format, from_dates, from_numbers
 
 NAMES = {"explicit": "ratings", "implicit": "interactions"}
 HEAD = 100
@@ -138,7 +140,7 @@ def _position(entry: int) -> str:
 def _floats(array: NDArray[Any]) -> Floats | None:
     try:
         return array.astype(np.float64, order="C")
-    except (TypeError, ValueError):
+    except TypeError, ValueError:
         return None
 
 
@@ -154,9 +156,6 @@ def seconds(array: NDArray[Any], date_format: str | None) -> Floats | None:
     """Numbers, dates or text as seconds since 1970. None if all are gaps."""
     if array.ndim != 1:
         raise InputError(f"times: should be flat, but have the shape {array.shape}.")
-    from recbench.data.reading.tables import TextTable
-    from recbench.data.reading.times import digits_format, from_dates, from_numbers
-
     if isinstance(next((cell for cell in array if cell is not None), None), np.datetime64):
         since = array.astype("datetime64[us]") - np.datetime64(0, "s")
         return from_numbers(since / np.timedelta64(1, "s"))

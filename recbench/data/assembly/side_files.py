@@ -112,7 +112,7 @@ def _describe(
 
 
 def _id_columns(names: Sequence[str], role: str) -> list[int]:
-    usual = [n for group in candidates(names, role) for n in group]
+    usual = [*group for group in candidates(names, role)]
     bare = [n for n, name in enumerate(names) if plain(name) == "id"]
     titles = [n for n in usual if _TITLE.fullmatch(plain(names[n]))]
     return [n for n in usual if n not in titles] + bare + [0] * bool(titles) + titles

@@ -6,6 +6,10 @@ import time
 from contextlib import suppress
 from pathlib import Path
 from shlex import quote
+lazy import ssl
+
+lazy import requests
+lazy from requests import exceptions
 
 from recbench.core.errors import InputError
 from recbench.core.files import replacing
@@ -113,8 +117,6 @@ def _download(archive: Archive, target: Path) -> None:
 
 def _check_bundle(urls: list[str]) -> None:
     """Requests would blame the server for it, or raise what looks like a failed write."""
-    import ssl
-
     variable = next(filter(os.environ.get, BUNDLE_VARIABLES), None)
     if variable and any(url.startswith("https:") for url in urls):
         bundle = os.environ[variable]
@@ -137,8 +139,6 @@ class _EditionError(_SourceError):
 
 
 def _download_from(url: str, archive: Archive, target: Path) -> None:
-    import requests
-
     with (
         replacing(target) as draft,
         listener.get().task(f"Downloading {target.name}", archive.size, "B") as advance,
@@ -166,10 +166,6 @@ def _download_from(url: str, archive: Archive, target: Path) -> None:
 
 
 def _reason(error: Exception) -> str:
-    import ssl
-
-    from requests import exceptions
-
     if isinstance(error, exceptions.HTTPError) and error.response is not None:
         return f"the server answered {error.response.status_code} {error.response.reason}."
     cause: BaseException | None = error

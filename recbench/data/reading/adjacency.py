@@ -6,7 +6,6 @@ from array import array
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import chain, count, islice
-from typing import TypeAlias
 
 import numpy as np
 
@@ -23,7 +22,7 @@ from recbench.data.reading.sources import LONGEST_LINE, Source
 from recbench.data.reading.tables import HEAD
 from recbench.data.spec import SEPARATORS, DatasetSpec
 
-Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+type Rows = Iterator[tuple[int, list[str]]]
 """Each row's number and cells."""
 _SEVERAL = re.compile(r"[0-9]+([ ,;|]+[0-9]+){2,}|[0-9]+:[0-9.]+")
 

@@ -3,15 +3,14 @@
 import re
 import unicodedata
 from collections.abc import Sequence
-from typing import TypeAlias
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed, suggestion
 from recbench.data.reading.cells import is_number, number
 from recbench.data.reading.questions import DoubtError
 
-Roles: TypeAlias = dict[str, int]
-Chosen: TypeAlias = dict[str, int | str]
+type Roles = dict[str, int]
+type Chosen = dict[str, int | str]
 
 RATED = ("user", "item", "rating")
 _NO_RATINGS = "Ratings were expected. Data without any is implicit feedback: see `feedback`."

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from itertools import chain, islice
 from pathlib import Path
-from typing import Any, TypeAlias
+from typing import Any
 
 from recbench.core.errors import InputError
 from recbench.data.reading.cells import is_number
@@ -14,8 +14,8 @@ from recbench.data.reading.sources import LONGEST_LINE
 from recbench.data.reading.tables import HEAD, TextTable, literal
 from recbench.data.spec import SEPARATORS
 
-IsHeader: TypeAlias = Callable[[list[str]], bool]
-Rows: TypeAlias = Iterator[tuple[int, list[str]]]
+type IsHeader = Callable[[list[str]], bool]
+type Rows = Iterator[tuple[int, list[str]]]
 """Rows with their lines, which DuckDB does not tell. A row with bad quotes has no cells."""
 
 _LINES = ("count(c0 IS NULL)", r"sum(1 + len(regexp_extract_all(concat(*COLUMNS(*)), '\n+')))")

@@ -69,7 +69,8 @@ def read_pairs(
         if with_times and "time" not in roles:
             roles |= named(header, spec.chosen, source.name, ["time"])
         cells = [f"c{roles[role]}" for role in RATED[:2]]
-        users, items = map(partial(_ids, table), cells, table.arrays(*map(_AS_INDEX.format, cells)))
+        indices = table.arrays(*map(_AS_INDEX.format, cells))
+        users, items = map(partial(_ids, table), cells, indices, strict=True)
         if (row := first((empty := users.where("".__eq__)) != items.where("".__eq__))) is not None:
             raise InputError(f"{table.place(row)}: an id is missing. Add it or remove the row.")
         times = None

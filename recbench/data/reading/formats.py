@@ -9,6 +9,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory, gettempdir
 
 import numpy as np
+lazy from python_calamine import CalamineError, CalamineWorkbook
 
 from recbench.core.errors import InputError
 from recbench.core.phrases import listed
@@ -121,8 +122,6 @@ def _records(source: Source, form: str, rows: str) -> TextTable:
 
 
 def _workbook(source: Source, is_header: IsHeader) -> TextTable:
-    from python_calamine import CalamineError, CalamineWorkbook
-
     sheets = {}
     with source.explaining(CalamineError, UnicodeError), source.file.open("rb") as file:
         if zipfile.is_zipfile(file):

@@ -32,7 +32,7 @@ class Source:
     encoding_key: str = "encoding"
 
     @classmethod
-    def at(cls, given: str | Path) -> "Source":
+    def at(cls, given: str | Path) -> Source:
         """The file that a user named. A zip stands for the one file in it."""
         if not (path := expanded(given)).exists():
             beside = [str(other) for other in path.parent.glob("*")]

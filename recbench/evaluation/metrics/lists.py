@@ -112,4 +112,5 @@ def _rated_hits(predictions: Predictions, n: int) -> Floats:
 def _ideal_gain(holdout: Holdout, n: int) -> Floats:
     """Each test user's discounted gain from a list of `n` that has their relevant items first."""
     hits = np.minimum(holdout.n_relevant, n).astype(np.intp)
-    return np.append(0.0, np.cumsum(1 / np.log2(np.arange(hits.max()) + 2)))[hits]
+    gains: Floats = np.append(0.0, np.cumsum(1 / np.log2(np.arange(hits.max()) + 2)))[hits]
+    return gains

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias, cast, get_args
+from typing import Any, Literal, cast, get_args
 
 import numpy as np
 from numpy.typing import NDArray
@@ -13,11 +13,11 @@ from recbench.core.phrases import suggestion
 from recbench.core.plugged import Names
 from recbench.evaluation.answers import Answers, Lists, Predictions
 
-Terms: TypeAlias = tuple[Floats, Floats]
+type Terms = tuple[Floats, Floats]
 """Each test user's part of the numerator and of the denominator."""
-Formula: TypeAlias = Callable[[Any, int], Terms | Floats]
+type Formula = Callable[[Any, int], Terms | Floats]
 """From `Predictions` or `Lists`, and a list length. Its docstring explains it in reports."""
-Kind: TypeAlias = Literal["error", "coverage", "rated", "catalog"]
+type Kind = Literal["error", "coverage", "rated", "catalog"]
 
 
 @dataclass(frozen=True)
@@ -63,12 +63,12 @@ class Metric:
             return cast("Terms", found)
         if not isinstance(found, tuple):
             values = np.asarray(found, dtype=np.float64)
-            found = np.where(np.isnan(values), 0, values), ~np.isnan(values)
+            found = np.where(np.isnan(values), 0, values), np.where(np.isnan(values), 0.0, 1.0)
         top, bottom = (np.asarray(part, dtype=np.float64) for part in found)
         if not top.shape == bottom.shape == given.holdout.users.shape:
             wanted = f"a value for each of {len(given.holdout.users):,} test users"
             raise InputError(f"{self.name} gave the shape {top.shape}, and not {wanted}.")
-        if not np.isfinite([top, bottom]).all():
+        if not (np.isfinite(top) & np.isfinite(bottom)).all():
             advice = "For a user who does not count, give NaN, or 0 in both of two arrays."
             raise InputError(f"{self.name} gave a value that is not finite. {advice}")
         return top, bottom
@@ -92,8 +92,8 @@ def metric(title: str, kind: Kind, **traits: bool) -> Callable[[Formula], Formul
     For the `kind` "catalog" it gets each test user's `Lists`, and for "error" and "rated" the
     `Predictions`. Higher is better, but for an error, or with `higher_is_better=False`.
     """
-    if kind not in get_args(Kind):
-        raise InputError(f"a metric has no kind '{kind}'. {suggestion(kind, get_args(Kind))}")
+    if kind not in (kinds := get_args(Kind.__value__)):
+        raise InputError(f"a metric has no kind '{kind}'. {suggestion(kind, kinds)}")
     traits = {"needs_lists": kind == "catalog", "higher_is_better": kind != "error"} | traits
 
     def add(formula: Formula) -> Formula:

@@ -1,12 +1,12 @@
 """Where fits run: in this process's threads, or on a Dask cluster."""
 
 from collections.abc import Callable, Sequence
-from typing import Protocol, TypeAlias
+from typing import Protocol
 
 from recbench.experiment.outcome import Failure, Outcome
 from recbench.experiment.plan import Fit
 
-Finish: TypeAlias = Callable[[Fit, Outcome | Failure], None]
+type Finish = Callable[[Fit, Outcome | Failure], None]
 
 
 class Executor(Protocol):

@@ -29,4 +29,5 @@ class Popularity(ListModel[Interactions]):
         return SameForEveryone(self.counts)
 
     def estimate_unknown(self, users: Indices, items: Indices) -> Floats:
-        return np.append(self.counts, 0)[items]
+        counts: Floats = np.append(self.counts, 0)[items]
+        return counts

@@ -22,7 +22,7 @@ class DoubtCurve(NamedTuple):
     @classmethod
     def of(
         cls, own: Posterior, other: Posterior, other_counts: Offsets, variance: float
-    ) -> "DoubtCurve":
+    ) -> DoubtCurve:
         known, drawn = (_mean_square(v, other_counts) for v in (other.vectors, other.last_draw))
         whiten = np.linalg.inv(np.linalg.cholesky(own.prior.penalty))
         gains, turn = np.linalg.eigh(whiten @ known @ whiten.T)

@@ -24,7 +24,7 @@ class Targets:
     """A rating's precision is its user's weight times its item's, over the variance."""
 
     @classmethod
-    def of(cls, ratings: Ratings, train: Ratings) -> "Targets":
+    def of(cls, ratings: Ratings, train: Ratings) -> Targets:
         standardized = (ratings.values - train.mean) / train.deviation
         return cls(ratings.rows._replace(values=standardized), np.ones(ratings.n_users))
 

@@ -43,7 +43,7 @@ class Side:
         self._noise = self._rng.standard_normal(self.vectors.shape, dtype=np.float32)
         self._noise *= np.sqrt(variance / self.targets.weights).astype(np.float32)[:, None]
 
-    def draw(self, other: "Side", *, averaged: bool) -> None:
+    def draw(self, other: Side, *, averaged: bool) -> None:
         given = other.vectors, other.targets.weights, self._means, self._prior.penalty
         expected = solve_side(self.targets, *given, self._noise)
         self.vectors = expected + self._noise

@@ -25,7 +25,7 @@ class Regressors(NamedTuple):
     groups: Indices
 
     @classmethod
-    def none(cls, count: int) -> "Regressors":
+    def none(cls, count: int) -> Regressors:
         return cls(np.zeros((count, 0), np.float32), np.zeros(0), np.zeros(0, np.int32))
 
 

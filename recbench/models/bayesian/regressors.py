@@ -34,11 +34,15 @@ class Expectation(NamedTuple):
     def by_features(self, features: Floats) -> Floats:
         """A feature that is NaN counts as its mean."""
         features = features.clip(*self.feature_limits)
-        return self.constant + np.nan_to_num(features - self.feature_means) @ self.of_features
+        means: Floats = (
+            self.constant + np.nan_to_num(features - self.feature_means) @ self.of_features
+        )
+        return means
 
     def by_history(self, history: Ratings, train: Ratings) -> Floats:
         of_set = implicit_sets(history, train) @ self.of_set
-        return count_terms(history.user_counts, train) @ self.of_count + of_set
+        means: Floats = count_terms(history.user_counts, train) @ self.of_count + of_set
+        return means
 
 
 class Design:

@@ -69,7 +69,7 @@ class Bins:
     keys: list[Offsets]
 
     @classmethod
-    def of(cls, owners: Indices, times: Floats, widths: Sequence[int]) -> "Bins":
+    def of(cls, owners: Indices, times: Floats, widths: Sequence[int]) -> Bins:
         bins = cls([], [])
         for width in widths:
             own = bin_keys(owners, times, width)

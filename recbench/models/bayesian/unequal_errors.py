@@ -131,4 +131,4 @@ class UnequalErrors(Errors):
 
 def _pieces(ratings: Ratings, rng: np.random.Generator) -> list[Piece]:
     spans = blocks(ratings.starts, RATINGS_PER_PIECE)
-    return list(map(partial(Piece, ratings), spans, rng.spawn(len(spans))))
+    return list(map(partial(Piece, ratings), spans, rng.spawn(len(spans)), strict=True))

@@ -92,7 +92,7 @@ class Crew:
         for worker in range(1, self._workers):
             budget.pool.submit(self._help, worker, self._workers, self._relay)
 
-    def _help(self, worker: int, workers: int, relay: "loops.Relay") -> None:
+    def _help(self, worker: int, workers: int, relay: loops.Relay) -> None:
         try:
             loops.funk_worker(worker, workers, relay, self._rate, *self._job)
         finally:

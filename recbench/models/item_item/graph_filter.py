@@ -70,7 +70,8 @@ class GraphFilter(ItemToItem):
         for coefficient, term in zip(self._series(), terms, strict=False):
             if coefficient:
                 smooth += coefficient * term
-        return np.multiply(smooth.T, self.scales, order="C")
+        scores: Singles = np.multiply(smooth.T, self.scales, order="C")
+        return scores
 
     def _series(self) -> list[float]:
         """The coefficients, up to the last that is not 0. As f - ½ is odd, the even ones are."""

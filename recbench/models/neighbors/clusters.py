@@ -4,6 +4,7 @@ from dataclasses import dataclass
 
 import numpy as np
 from pydantic import Field
+lazy from scipy.cluster.hierarchy import fcluster, linkage
 
 from recbench.contract import settings
 from recbench.contract.scorers import Scorer, Steps, TileScores
@@ -117,8 +118,6 @@ class CellScorer(Scorer):
 
 def halve_users(ratings: Ratings) -> Indices:
     """Each user's cluster, of half as many, by average linkage on 1 - centered cosine."""
-    from scipy.cluster.hierarchy import fcluster, linkage
-
     count = ratings.n_users
     if count < 3:
         return np.zeros(count, dtype=np.int32)

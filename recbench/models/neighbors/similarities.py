@@ -215,7 +215,8 @@ class Similarities:
         """N and P of each item: 1 - the share of all users who rated it low, and high."""
         pool = self._pool.ratings
         high = pool.item_sums((pool.values >= self._relevant).astype(np.float64))
-        return 1 - np.column_stack([pool.item_counts - high, high]) / pool.n_users
+        rarities: Floats = 1 - np.column_stack([pool.item_counts - high, high]) / pool.n_users
+        return rarities
 
 
 def dense_rows(rows: SparseRows, width: int) -> Floats:

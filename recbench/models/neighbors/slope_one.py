@@ -91,7 +91,7 @@ class SlopeOne(Model):
         return table
 
     @cached_property
-    def _for_all(self) -> "Slopes":
+    def _for_all(self) -> Slopes:
         return Slopes(self.train, self.served_history)
 
 

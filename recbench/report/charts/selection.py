@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from itertools import chain
 from pathlib import PureWindowsPath
-from typing import Any, TypeAlias
+from typing import Any
 
 from recbench.core.errors import InputError
 from recbench.evaluation.folds import TRAIN_SHARE
@@ -20,7 +20,7 @@ TIME_FIGURE = "against_time"
 BREAKDOWN_FIGURES = {"user": "by_user_activity", "item": "by_item_popularity"}
 
 
-Panels: TypeAlias = dict[str, Chart]
+type Panels = dict[str, Chart]
 """One figure: a chart for each dataset, by its name."""
 
 
@@ -75,7 +75,7 @@ def _chosen(results: Results) -> Iterator[tuple[str, Chart]]:
     config, measures = results.manifest.config, asked_measures(results)
     first = measures[0]
     best = [group[0] for group in by_label(ranked(results, summaries)).values()]
-    settings = dict.fromkeys(name for names in results.manifest.swept.values() for name in names)
+    settings = dict.fromkeys(*names for names in results.manifest.swept.values())
     for setting in settings:
         # Another model's sweep would bury this one under horizontal lines.
         drawn = [summary for summary in summaries if setting in summary.swept or not summary.swept]
