@@ -8,10 +8,18 @@ from benchmarks.peers.fixed_splits import files
 from recbench.data.catalog import data_directory
 
 BLEND = {"model": "ensemble", "members": ["ease", "ials"]}
+# The filter has what its own search chooses. A search of both members would take half an hour.
+FILTER = {"model": "graph-filter", "factors": 512, "flatness": 1.76, "alpha": 0.25, "beta": 0.275}
+WIDE_BLEND = {
+    "model": "ensemble",
+    "members": [FILTER, {"model": "ials", "factors": 256}],
+    "tune": {"weights": [[4, 1], [2, 1], [1, 1]]},
+}
 STUDIES: list[tuple[str, str, dict[str, Any], str, int]] = [
     ("ml-1m-anelli", "`ials`", {"model": "ials"}, "catalog_ndcg", 10),
     ("ml-1m-anelli", "Blend of `ease` and `ials`", BLEND, "catalog_ndcg", 10),
     ("gowalla", "`graph-filter`", {"model": "graph-filter"}, "catalog_recall", 20),
+    ("gowalla", "Blend of that and `ials` with 256 factors", WIDE_BLEND, "catalog_recall", 20),
 ]
 READING = {"ml-1m-anelli": {"feedback": "implicit"}, "gowalla": {"layout": "adjacency"}}
 
@@ -23,7 +31,7 @@ def main() -> None:
         config = {
             "dataset": {"path": train, **READING[dataset]},
             "split": {"kind": "file", "path": test},
-            "models": {"M": model | {"tune": "auto"}},
+            "models": {"M": {"tune": "auto"} | model},
             "metrics": metric,
             "top_n": length,
         }
