@@ -162,7 +162,7 @@ def test_memory_mapped_ratings(tmp_path):
 
 def test_one_rating_of_five_does_not_head_the_lists():
     ratings = made_up(users=200)
-    users, items = np.append(ratings.users, 0), np.append(ratings.items, 40)
+    users, items = np.append(ratings.users, [0]), np.append(ratings.items, [40])
     ratings = recbench.Ratings.from_arrays(users, items, np.append(ratings.values, 5))
     for damping, headed in ((0, range(100, 200)), (20, range(10))):
         model = recbench.TruncatedSVD(factors=3, support_damping=damping).fit(ratings)

@@ -72,6 +72,9 @@ def test_format_1_gains_its_best_settings_and_loses_nothing(tmp_path):
         "best_settings": best,
         "rankers": [],
         "train_command": None,
+        "datasets": {},
+        "integer_ids": [],
+        "own_metrics": {},
     }
 
 

@@ -69,6 +69,7 @@ def tables_of(run: Run) -> dict[str, list[Row]]:
                     predictions = [a.predictions for a in entrant.answers.values() if a.predictions]
                     rows_of[variant]["breakdown"] = list(breakdown(predictions))
 
+    run.holdouts  # noqa: B018  (made now, or each thread would make its own copy)
     parallel_map(tabulate, sharing)
     tables: dict[str, list[Row]] = defaultdict(list)
     for variant in variants:
@@ -144,7 +145,7 @@ def _factors(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Ite
 def _examples(run: Run, variant: Variant, outcomes: Mapping[Fit, Outcome]) -> Iterator[Row]:
     data, first = run.experiment.data, run.test_slots[variant].get(0)
     of_lists = any(metric.kind == "catalog" for metric in run.experiment.config.measured)
-    is_full = run.holdout(variant, 0) is run.holdouts[0]
+    is_full = variant.train_share == max(run.experiment.folds.split.train_share or [1])
     if variant.swept_settings or first is None or not (of_lists and is_full):
         return
     ids, titles = data.item_ids.labels, data.item_info.titles

@@ -206,7 +206,7 @@ def test_milliseconds_and_spreadsheet_days(save, check):
 
 def test_dates_stay_with_their_ratings_in_a_large_file(save):
     """It spans several of the blocks that threads read side by side."""
-    stamps = np.datetime64("2001-01-01T00:00:00") + np.arange(400_000)
+    stamps = np.datetime64("2001-01-01T00:00:00") + np.arange(400_000).astype("m8[s]")
     rows = (f"u{n},a,{1 + n % 5},{stamp}\n" for n, stamp in enumerate(stamps.astype(str)))
     with threads(2):
         ratings = load(save(HEADER + "".join(rows)))
