@@ -4,6 +4,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 RUN := $(BIN)/recbench run
+PYTEST := $(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
 THESIS := mae factors coverage precision_recall timing regularization
 CONFIGS := $(THESIS) robustness lectures leaderboard lists
 DEMO := --set dataset=synthetic-100k --out demo
@@ -14,7 +15,7 @@ BUILD_INPUTS := pyproject.toml setup.py $(KERNELS)
 
 files = $(1:%=configs/%.yaml)
 
-.PHONY: help install demo thesis $(CONFIGS) verify test lint bench bench-own clean
+.PHONY: help install demo thesis $(CONFIGS) verify test test-all lint bench bench-own clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -40,8 +41,11 @@ verify: install ## Rerun every config from scratch, and compare with results/
 	RECBENCH_CACHE=$$rerun/.cache $(RUN) $(call files,$(CONFIGS)) --out $$rerun >/dev/null && \
 	$(BIN)/recbench diff results $$rerun
 
-test: .venv/with-test ## Run the tests
-	$(BIN)/python -m pytest --numprocesses auto --maxprocesses 4 --dist worksteal
+test: .venv/with-test ## Run the tests, but for the slowest on real data
+	$(PYTEST) -m "not slow"
+
+test-all: .venv/with-test ## Run every test
+	$(PYTEST)
 
 lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/ruff check .

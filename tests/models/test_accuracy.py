@@ -75,7 +75,9 @@ def test_the_defaults_reach_their_marks(scores):
     assert np.less_equal(found, list(marks.values())).all(), found
 
 
-@pytest.mark.parametrize("dataset", ["ml-1m", "ml-100k", JESTER])
+@pytest.mark.parametrize(
+    "dataset", [pytest.param("ml-1m", marks=pytest.mark.slow), "ml-100k", JESTER]
+)
 @pytest.mark.parametrize("name", RATING_MODELS)
 def test_the_defaults_beat_the_mean_and_fold_in_well(real, dataset, name):
     if (dataset, name) == (JESTER, "regression"):

@@ -7,9 +7,11 @@ import recbench
 
 ANELLI = "ml-1m-anelli/train.tsv.gz", "ml-1m-anelli/test.tsv.gz"
 GOWALLA = "gowalla/train.txt", "gowalla/test.txt"
+SLOW = pytest.mark.slow
 IALS = {"model": "ials", "factors": 256, "epochs": 12}
 ANELLI_EASE = {"model": "ease", "regularization": 238.56}
 ANELLI_IALS = IALS | {"unseen_weight": 0.3, "regularization": 0.01}
+GOWALLA_IALS = IALS | {"unseen_weight": 0.02, "regularization": 0.005}
 COSINE = {"model": "list-knn", "k": 100, "shrinkage": 0, "asymmetry": 0.5, "weighting": "none"}
 FILTER = {"degree": 8, "flatness": 1.5, "factors": 512, "alpha": 0.2, "beta": 0.4}
 
@@ -59,8 +61,8 @@ def test_anellis_split_of_movielens(values, data_dir, model, ndcg):
     ("model", "recall", "ndcg"),
     [
         ({"model": "rp3beta", "k": 777, "alpha": 0.5664, "beta": 0.0011}, 0.1829, 0.1520),
-        (IALS | {"unseen_weight": 0.02, "regularization": 0.005}, 0.1728, 0.1465),
-        ({"model": "graph-filter", **FILTER}, 0.1941, 0.1616),
+        pytest.param(GOWALLA_IALS, 0.1728, 0.1465, marks=SLOW),
+        pytest.param({"model": "graph-filter", **FILTER}, 0.1941, 0.1616, marks=SLOW),
     ],
     ids=lambda value: value["model"] if isinstance(value, dict) else "",
 )
@@ -74,10 +76,10 @@ def test_gowalla(values, data_dir, model, recall, ndcg):
 @pytest.mark.parametrize(
     ("dataset", "names", "best"),
     [
-        ({"name": "ml-1m"}, LIST_MODELS, 0.385),
+        pytest.param({"name": "ml-1m"}, LIST_MODELS, 0.385, marks=SLOW),
         ({"name": "ml-latest-small"}, LIST_MODELS, 0.305),
         ({"path": "lastfm-2k/user_artists.dat"}, LIST_MODELS, 0.24),
-        ({"path": "movietweetings/ratings.dat"}, ["ease"], 0.13),
+        pytest.param({"path": "movietweetings/ratings.dat"}, ["ease"], 0.13, marks=SLOW),
     ],
     ids=["ml-1m", "ml-latest-small", "lastfm", "movietweetings"],
 )

@@ -156,6 +156,7 @@ def test_unrated_items_stay_out_of_experiments_ensembles_and_filtered_data(with_
     } == {1}
 
 
+@pytest.mark.slow
 def test_myfms_split_of_movielens_1m(real, data_dir):
     ratings = real("ml-1m")
     if not (path := data_dir / "ml-1m/ratings.dat").exists():
@@ -183,7 +184,12 @@ def divided(ratings, test_pairs):
 
 @pytest.mark.parametrize(
     "name",
-    ["ml-100k", "filmtrust/ratings.txt", "movietweetings/ratings.dat", "jester/jester_ratings.csv"],
+    [
+        "ml-100k",
+        "filmtrust/ratings.txt",
+        "jester/jester_ratings.csv",
+        pytest.param("movietweetings/ratings.dat", marks=pytest.mark.slow),
+    ],
 )
 def test_it_is_no_worse_than_bayesian_mf(real, name):
     ratings = real(name)
