@@ -39,8 +39,8 @@ def tiling(scorer: Scorer, n_steps: int, n_users: int, n_items: int) -> TileShap
 
 
 def pattern(starts: Offsets, columns: Indices, width: int) -> SparseMatrix:
-    """A matrix whose values are never read. Unlike ones, zeros take no time to make."""
-    return SparseMatrix(starts, columns, np.zeros(len(columns), dtype=np.float32), width)
+    """A matrix whose values are never read, and so are not even set."""
+    return SparseMatrix(starts, columns, np.empty(len(columns), dtype=np.float32), width)
 
 
 def best_unseen(

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from contextlib import suppress
 from decimal import Decimal
 from functools import cached_property
+from itertools import repeat
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -38,10 +39,18 @@ class Ids:
 
     def find(self, ids: ArrayLike) -> Indices:
         """The index of each id, or `UNKNOWN`. The number 7 stands for the id "7"."""
-        labels, codes = factorize(ids)
-        index = self._index
-        found = [index[label] if label in index else self._respelled(label) for label in labels]
-        return np.array(found, dtype=np.int32)[codes]
+        array = _flat(ids)
+        if not (len(array) and type(array[0]) is str):
+            return self._find_distinct(array)
+        # Text is mostly spelled as it is here, and then takes a single lookup.
+        try:
+            known = map(self._index.get, array.tolist(), repeat(UNKNOWN))
+            found = np.fromiter(known, np.int32, len(array))
+        except TypeError:
+            raise _not_ids(ids) from None
+        if (missed := found == UNKNOWN).any():
+            found[missed] = self._find_distinct(array[missed])
+        return found
 
     @cached_property
     def integers(self) -> NDArray[Any]:
@@ -51,6 +60,12 @@ class Ids:
             if (numbers.astype(str) == self.labels).all():
                 return numbers
         return self.labels
+
+    def _find_distinct(self, ids: NDArray[Any]) -> Indices:
+        labels, codes = factorize(ids)
+        index = self._index
+        found = [index[label] if label in index else self._respelled(label) for label in labels]
+        return np.array(found, dtype=np.int32)[codes]
 
     def _respelled(self, label: str) -> int:
         """An id as a CSV file guards it, or with its accents composed otherwise."""
@@ -85,9 +100,7 @@ class Coded(NamedTuple):
 
 def factorize(ids: ArrayLike) -> Coded:
     """The distinct ids as text, and each entry's position among them."""
-    array = np.atleast_1d(as_array(ids))
-    if array.ndim != 1:
-        raise _not_ids(ids)
+    array = _flat(ids)
     if (
         array.dtype.kind in "iu"
         and array.size
@@ -139,6 +152,13 @@ def id_text(entry: Any) -> str:
     # Data frames and databases turn a column of integers into fractions at the slightest cause.
     is_whole = isinstance(entry, float | np.floating | Decimal) and float(entry).is_integer()
     return str(int(entry) if is_whole and entry == int(entry) else entry)
+
+
+def _flat(ids: ArrayLike) -> NDArray[Any]:
+    array = np.atleast_1d(as_array(ids))
+    if array.ndim != 1:
+        raise _not_ids(ids)
+    return array
 
 
 def _not_ids(given: object) -> InputError:

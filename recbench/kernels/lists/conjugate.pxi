@@ -2,27 +2,42 @@
 
 cdef enum:
     HELD = 16  # the most vectors of a row that are held in registers
+    TOGETHER = 4  # wider rows that share each pass over the sums
 
 
-cdef inline void add_seen_terms(const int32_t* columns, const float* weights, index count,
+cdef inline void add_terms(const int32_t* columns, const float* weights, int count,
+                           const float* features, const lanes* direction, float target,
+                           lanes* sums, index vectors) noexcept nogil:
+    """sums += weight (f.direction - target) f, for the features f of a few columns in turn."""
+    cdef const lanes* rows[TOGETHER]
+    cdef lanes dots[TOGETHER]
+    cdef float shares[TOGETHER]
+    cdef lanes running
+    cdef index n, v
+    for n in range(count):
+        rows[n], dots[n] = <const lanes*>features + columns[n] * vectors, ZEROS
+    for v in range(vectors):
+        for n in range(count):
+            dots[n] = dots[n] + rows[n][v] * direction[v]
+    for n in range(count):
+        shares[n] = weights[n] * (total(dots[n]) - target)
+    for v in range(vectors):
+        running = sums[v]
+        for n in range(count):
+            running = running + shares[n] * rows[n][v]
+        sums[v] = running
+
+
+cdef inline void add_held_terms(const int32_t* columns, const float* weights, index count,
                                 const float* features, const lanes* direction, float target,
-                                lanes* product, index vectors, bint held) noexcept nogil:
-    """product += the sum of weight (f.direction - target) f, over the features f of a row."""
-    cdef lanes registers[HELD]
-    cdef lanes* sums = &registers[0] if held else product
-    cdef lanes dot
-    cdef const lanes* feature
-    cdef float share
+                                lanes* product, index vectors) noexcept nogil:
+    """`add_terms` for any number of columns, where the sums fit in registers."""
+    cdef lanes sums[HELD]
     cdef index n, v
     for v in range(vectors):
         sums[v] = product[v]
     for n in range(count):
-        feature, dot = <const lanes*>features + columns[n] * vectors, ZEROS
-        for v in range(vectors):
-            dot = dot + feature[v] * direction[v]
-        share = weights[n] * (total(dot) - target)
-        for v in range(vectors):
-            sums[v] = sums[v] + share * feature[v]
+        add_terms(columns + n, weights + n, 1, features, direction, target, sums, vectors)
     for v in range(vectors):
         product[v] = sums[v]
 
@@ -31,21 +46,26 @@ cdef void apply_system(Sparse rows, index row, const float* features, const floa
                        const float* direction, float target, float* product,
                        index width) noexcept nogil:
     """product = (F'CF + diagonal) direction - target F'c. Usual widths get a loop of their own."""
-    cdef index f, start = rows.starts[row], count = rows.starts[row + 1] - start
+    cdef index f, n, vectors = width // LANES
+    cdef index start = rows.starts[row], count = rows.starts[row + 1] - start
     cdef const int32_t* columns = rows.columns + start
     cdef const float* weights = rows.values + start
     cdef const lanes* along = <const lanes*>direction
+    cdef lanes* sums = <lanes*>product
     for f in range(width):
         product[f] = diagonal[f] * direction[f]
-    if width == 4 * LANES:
-        add_seen_terms(columns, weights, count, features, along, target, <lanes*>product, 4, True)
-    elif width == 8 * LANES:
-        add_seen_terms(columns, weights, count, features, along, target, <lanes*>product, 8, True)
-    elif width == 16 * LANES:
-        add_seen_terms(columns, weights, count, features, along, target, <lanes*>product, 16, True)
+    if vectors == 4:
+        add_held_terms(columns, weights, count, features, along, target, sums, 4)
+    elif vectors == 8:
+        add_held_terms(columns, weights, count, features, along, target, sums, 8)
+    elif vectors == HELD and LANES == 16:  # only AVX-512 has the registers
+        add_held_terms(columns, weights, count, features, along, target, sums, HELD)
     else:
-        add_seen_terms(columns, weights, count, features, along, target, <lanes*>product,
-                       width // LANES, False)
+        for n in range(count // TOGETHER):
+            add_terms(columns + TOGETHER * n, weights + TOGETHER * n, TOGETHER, features, along,
+                      target, sums, vectors)
+        for n in range(count - count % TOGETHER, count):
+            add_terms(columns + n, weights + n, 1, features, along, target, sums, vectors)
 
 
 def solve_conjugate(matrix, const float[:, ::1] features, const float[::1] shared,
