@@ -37,6 +37,7 @@ class Job:
     datasets: tuple[str, ...] = RATING_DATASETS
     allowance: float = 0.002  # How much worse than the peer's recbench's RMSE or NDCG may be.
     runs_per_repeat: int = 1  # More where the score depends much on the seed.
+    enough_seconds: int = 30  # A side whose runs have taken this long, untimed steps too, is done.
     too_slow: Mapping[str, Peer] = field(default_factory=dict)  # Left out, by dataset.
 
     def peers_on(self, dataset: str) -> list[Peer]:
@@ -124,6 +125,7 @@ _JOBS = (
         target=3,
         score=scoring.list_ndcg,
         datasets=(ANELLI,),
+        enough_seconds=150,  # The time of a search depends much on its seed.
     ),
     _list_job("rp3beta", "RP3beta", IRSPACK, SKRECSYS, too_slow={GOWALLA: IRSPACK}),
     _list_job(

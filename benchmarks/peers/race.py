@@ -17,7 +17,6 @@ from benchmarks.peers.scoring import BenchmarkError
 from benchmarks.peers.sides import THREADS
 from benchmarks.peers.split import Split
 
-ENOUGH_SECONDS = 30  # A side whose runs have taken this long, untimed steps too, is done.
 THREAD_VARIABLES = (
     "OMP_NUM_THREADS",
     "OPENBLAS_NUM_THREADS",
@@ -86,7 +85,7 @@ def race(job: Job, split: Split, repeats: int) -> Row:
             for side, python in pythons.items()
         }
         for contestant in [*contestants.values()] * repeats * job.runs_per_repeat:
-            if contestant.spent < ENOUGH_SECONDS:
+            if contestant.spent < job.enough_seconds:
                 contestant.run(split)
     seconds = {side: median(contestant.seconds) for side, contestant in contestants.items()}
     fastest, *others = sorted(peers, key=lambda peer: seconds[peer.side])

@@ -8,7 +8,7 @@ from recbench.core.memory import total_memory
 from recbench.data.interactions import Interactions
 from recbench.models import registry
 
-FEWEST_SECONDS, MOST_SECONDS = 1, 160
+FEWEST_SECONDS, MOST_SECONDS = 1, 110
 """For one split, whatever the size of the data."""
 TUNING_SECONDS = 4.5
 """For one split, even if the fits themselves have used up the budget."""
