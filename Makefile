@@ -58,7 +58,7 @@ lint: .venv/with-lint ## Check style, types and the direction of imports
 		imports = {name: graph.find_modules_directly_imported_by(name) - {name} for name in graph.modules};\
 		graphlib.TopologicalSorter(imports).prepare()'
 
-bench: install ## Time recbench beside its peers, and update docs/performance.md
+bench: install ## Time recbench beside its peers, and update docs/benchmarks.md
 	$(BIN)/python -m benchmarks.peers
 
 bench-own: .venv/with-test ## The benchmarks that need no peer

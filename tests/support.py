@@ -2,8 +2,10 @@
 
 import csv
 import io
+import os
 import subprocess
 import sys
+from contextlib import suppress
 
 import numpy as np
 import yaml
@@ -128,6 +130,21 @@ def cli(*words, status=0):
     assert done.returncode == status, done.stderr
     assert "Traceback" not in done.stderr
     return done
+
+
+def in_terminal(command, columns):
+    """The exit status, and all that the terminal got."""
+    import termios
+
+    ours, theirs = os.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
+    shown = b""
+    with subprocess.Popen(command, stdout=theirs, stderr=theirs) as process, suppress(OSError):
+        os.close(theirs)
+        while more := os.read(ours, 100_000):
+            shown += more
+    os.close(ours)
+    return process.returncode, shown.decode()
 
 
 def csv_rows(text):

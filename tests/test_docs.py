@@ -1,14 +1,13 @@
-"""The manual: its `sh` and `python` examples run, its links lead somewhere, and it is complete."""
+"""The manual: its examples run and print what it shows, its links work, and it is complete."""
 
 import json
 import os
 import re
-import subprocess
 import sys
 from pathlib import Path
 
 import pytest
-from support import LIST_MODELS
+from support import LIST_MODELS, in_terminal
 
 from recbench.cli import COMMANDS
 from recbench.config.json_schema import config_schema
@@ -25,6 +24,11 @@ BLOCK = re.compile(r'^```(\w+)(?: title="(.*?)")?\n(.*?)^```', re.MULTILINE | re
 
 def text(page):
     return page.read_text(encoding="utf-8")
+
+
+def wording(output):
+    """Without colors and spacing, or the numbers, whose last digits depend on the processor."""
+    return " ".join(re.sub(r"\x1b\[\d*m|-?[\d.]*\d", "", output).split())
 
 
 def is_example(kind, title):
@@ -47,8 +51,11 @@ def test_the_examples_run_in_order(page, tmp_path, monkeypatch):
         elif kind == "python":
             exec(code, names)
         elif kind == "sh":
-            done = subprocess.run(["sh", "-ec", code], capture_output=True, text=True)
-            assert done.returncode == 0, done.stderr
+            status, printed = in_terminal(["sh", "-ec", code], columns=80)
+            assert status == 0, printed
+        elif kind == "output":
+            assert wording(code)
+            assert wording(code) in wording(printed)
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.stem)

@@ -32,7 +32,7 @@ def main(
 
     The first run installs the libraries (7 GB) in benchmarks/.peers, using the Python named by
     PEER_PYTHON, or else python3.13 or python3.12. The list jobs run on ml-1m-anelli and gowalla,
-    if those are in the data directory: docs/performance.md says where to get them.
+    if those are in the data directory: docs/benchmarks.md says where to get them.
     """
     if not any(dataset in JOBS[name].datasets for dataset in datasets for name in jobs):
         places = (f"{name} runs on {', '.join(JOBS[name].datasets)}" for name in jobs)
@@ -43,7 +43,7 @@ def main(
         if not chosen:
             continue
         if missing := _missing_files(dataset):
-            click.echo(f"{dataset}: skipped, no {missing[0]} (see docs/performance.md)", err=True)
+            click.echo(f"{dataset}: skipped, no {missing[0]} (see docs/benchmarks.md)", err=True)
             continue
         split = _split(dataset, validation)
         for job in chosen:
@@ -102,7 +102,7 @@ def _update_docs(rows: Sequence[Row]) -> None:
     for dataset, group in tables.by_dataset(rows).items():
         machines = "; ".join(sorted({row["machine"] for row in group}))
         text = f"{tables.table(group)}\n\nMeasured on {machines}."
-        replace_table(DOCS / "performance.md", f"peers-{dataset}", text)
+        replace_table(DOCS / "benchmarks.md", f"peers-{dataset}", text)
     figure.draw(rows, DOCS / "speed.png")
 
 

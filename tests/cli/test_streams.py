@@ -5,11 +5,10 @@ import re
 import shlex
 import subprocess
 import sys
-from contextlib import suppress
 from pathlib import Path
 
 import pytest
-from support import COMMAND, cli, write_config
+from support import COMMAND, cli, in_terminal, write_config
 
 import recbench
 from recbench.cli.output import show
@@ -25,17 +24,7 @@ def in_shell(words, redirection):
 
 
 def on_terminal(*words, columns=120):
-    import termios
-
-    ours, theirs = os.openpty()
-    termios.tcsetwinsize(theirs, (24, columns))
-    shown = b""
-    with subprocess.Popen([*COMMAND, *words], stdout=theirs, stderr=theirs), suppress(OSError):
-        os.close(theirs)
-        while more := os.read(ours, 100_000):
-            shown += more
-    os.close(ours)
-    return shown.decode()
+    return in_terminal([*COMMAND, *words], columns)[1]
 
 
 @pytest.mark.parametrize("redirection", [">&-", "2>&-", ">&- 2>&-", "1</dev/null"])
