@@ -15,7 +15,7 @@ BUILD_INPUTS := pyproject.toml setup.py $(KERNELS)
 
 files = $(1:%=configs/%.yaml)
 
-.PHONY: help install demo thesis $(CONFIGS) verify test test-all lint bench bench-own clean
+.PHONY: help install demo thesis $(CONFIGS) verify test test-all lint site bench bench-own clean
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 12
@@ -57,6 +57,10 @@ lint: .venv/with-lint ## Check style, types and the direction of imports
 	$(BIN)/python -c 'import graphlib, grimp; graph = grimp.build_graph("recbench", cache_dir=None);\
 		imports = {name: graph.find_modules_directly_imported_by(name) - {name} for name in graph.modules};\
 		graphlib.TopologicalSorter(imports).prepare()'
+
+site: .venv/with-site ## Build the manual as a web site, into build/site/
+	$(BIN)/sphinx-build --quiet --fail-on-warning --conf-dir docs . build/site
+	cp build/site/README.html build/site/index.html
 
 bench: install ## Time recbench beside its peers, and update docs/benchmarks.md
 	$(BIN)/python -m benchmarks.peers

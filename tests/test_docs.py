@@ -9,6 +9,7 @@ from pathlib import Path
 import pytest
 from support import LIST_MODELS, in_terminal
 
+import recbench
 from recbench.cli import COMMANDS
 from recbench.config.json_schema import config_schema
 from recbench.config.schema import Config
@@ -82,6 +83,10 @@ def test_links(page):
 def test_every_name_is_documented(page, names):
     written = text(ROOT / f"docs/{page}.md")
     assert [name for name in names if not re.search(f"`{name}[` ]", written)] == []
+
+
+def test_the_api_reference_has_every_public_name():
+    assert {*re.findall(r":: recbench\.(\w+)", text(ROOT / "docs/api.md"))} == {*recbench.__all__}
 
 
 def test_the_published_schema_has_the_current_settings():

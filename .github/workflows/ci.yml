@@ -17,7 +17,7 @@ jobs:
       - uses: actions/setup-python@v7
         with:
           python-version-file: .python-version
-      - run: make lint test demo
+      - run: make lint test demo site
 
   accuracy:
     runs-on: ubuntu-latest

@@ -41,7 +41,7 @@ class Served[Data: Interactions = Any](Recommender[Data]):
         the scale, and is NaN where the model abstains. Unknown ids cause a warning. A model that
         knows of time also uses `times`, which are dates or seconds since 1970.
 
-            model.predict([1, 1, 2], [10, 20, 10])
+        >>> model.predict([1, 1, 2], [10, 20, 10])
         """
         return predictions(self, asked_pairs(self._fitted, users, items, times))
 
@@ -74,7 +74,7 @@ class Served[Data: Interactions = Any](Recommender[Data]):
         is below `min_score`. With `include_seen`, they may repeat what the user has had.
         `anonymous` asks instead for one list, for a visitor of whom nothing is known.
 
-            model.recommend([1, 2], n=5, items=in_stock).item
+        >>> model.recommend([1, 2], n=5, items=in_stock).item
         """
         filters: dict[str, Any] = {"items": items, "exclude": exclude, "include_seen": include_seen}
         batches = self.recommend_in_batches(users, n, min_score, **filters, anonymous=anonymous)
@@ -106,7 +106,7 @@ class Served[Data: Interactions = Any](Recommender[Data]):
         A user whom this model knows keeps their earlier ratings. Likes with no ratings count as
         the top of the scale. This model stays as it is.
 
-            model.fold_in(newcomers).recommend(n=5)
+        >>> model.fold_in(newcomers).recommend(n=5)
         """
         if not isinstance(ratings, Interactions):
             training.require_kind(self, ratings)

@@ -27,7 +27,7 @@ PRODUCTS_PER_PIECE = 2**22
 class IALS(EmbeddingModel):
     """Factors that give seen pairs 1 and all pairs 0 (Hu et al. 2008; Rendle et al. 2021).
 
-    It minimizes Σ_seen c (w·h - 1)² + a Σ_all (w·h)² + λ Σ (d + a n) |v|², where c is a pair's
+    It minimizes Σ_seen c (w·h - 1)² + a Σ_all (w·h)² + λ Σ (d + a n) ‖v‖², where c is a pair's
     preference and a the `unseen_weight`. The last sum is over the vectors v of users and items,
     each with its d seen pairs of n.
     """

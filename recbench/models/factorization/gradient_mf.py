@@ -19,7 +19,7 @@ from recbench.models.settings import Epochs, Factors, Penalty, given_or, space, 
 
 
 class GradientMF(FactorModel):
-    """Descends ½ Σ (r - item mean - p·q)² + ½ λ (Σ |p|² + Σ |q|²) in all values at once."""
+    """Descends ½ Σ (r - item mean - p·q)² + ½ λ (Σ ‖p‖² + Σ ‖q‖²) in all values at once."""
 
     name = "gradient-mf"
     search_space = space(

@@ -22,7 +22,7 @@ class GraphFilter(ItemToItem):
 
     With the degrees D, R = D_u^-½ X D_i^-½ and its top right singular vectors V, the weights are
     D_i^-beta [f(I - 2R'R) + alpha VV'] D_i^beta. f is the polynomial of the given `degree` that
-    interpolates ½ - ½ sign(t) |t|^flatness. Only for a small catalog are they all formed.
+    interpolates ½ - ½ sign(t) abs(t)^flatness. Only for a small catalog are they all formed.
     """
 
     name = "graph-filter"

@@ -25,7 +25,7 @@ TARGETS_AT_ONCE = 16
 class SLIM(ItemToItem):
     """Explains each item by a few others, with no negative weight (Ning and Karypis 2011).
 
-    Item j's weights w ≥ 0 minimize |X_j - Xw|² / 2m + λ r |w|₁ + λ (1 - r) |w|² / 2 with w_j = 0,
+    Item j's weights w ≥ 0 minimize ‖X_j - Xw‖² / 2m + λ r ‖w‖₁ + λ (1 - r) ‖w‖² / 2 with w_j = 0,
     for m users and the `l1_share` r. The `k` largest are kept.
     """
 
