@@ -33,7 +33,8 @@ def models(name: str | None) -> None:
         )
         return
     model = registry.model_class(name)
-    Console().say(f"{inspect.getdoc(model)}\n")
+    for paragraph in str(inspect.getdoc(model)).split("\n\n"):
+        Console().say(" ".join(paragraph.split()) + "\n")
     with suppress(InputError):  # a plugin's model may have no defaults to be built with
         if space := model().search_space:
             Console().say(f"`tune: auto` searches {json.dumps(dict(space))}.\n")

@@ -95,7 +95,10 @@ def compare(data: str, goal: Goal | None, dry_run: bool, **given: Any) -> int:
 def _carry_out(batch: Batch, dry_run: bool) -> int:
     if dry_run:
         fits = batch.preview()
-        show(Table.from_rows(fits, fits[0]))
+        is_evident = sys.stdout.isatty() and len({fit["config"] for fit in fits}) == 1
+        show(
+            Table.from_rows(fits, [name for name in fits[0] if name != "config" or not is_evident])
+        )
         return 0
     failed = False
     for place, (folder, results) in enumerate(batch.run()):

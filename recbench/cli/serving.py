@@ -38,7 +38,7 @@ def asks_a_model(command: options.Command) -> options.Command:
 
 
 def filters_items(command: options.Command) -> options.Command:
-    only = options.once("--items", metavar="FILE", help="List only the items in its first column.")
+    only = options.once("--items", metavar="FILE", help="List only the items that it names.")
     return only(options.once("--exclude", metavar="FILE", help="Never list these.")(command))
 
 

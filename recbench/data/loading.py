@@ -112,7 +112,7 @@ def load_newcomers(path: str | Path, known: Interactions, **options: Any) -> Int
 
 
 def load_item_ids(path: str | Path, known: Ids, encoding: str | None = None) -> Texts:
-    """The ids in a file's first column, whether `known` or not."""
+    """The ids that a file lists, whether `known` or not."""
     spec = DatasetSpec.of(Path(path), encoding=encoding)
     return read_item_ids(Source.at(path), spec.encoding, known)
 

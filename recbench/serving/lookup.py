@@ -50,7 +50,9 @@ def allowed_items(ids: Ids, items: ArrayLike | None, exclude: ArrayLike | None) 
         return None
     allowed = np.full(len(ids) + 1, items is None)  # the last place takes the unknown ones
     if items is not None:
-        allowed[ids.find(_in_any_order(items))] = True
+        if not len(found := ids.find(_in_any_order(items))):
+            raise InputError("items: this is empty, which leaves no item to list.")
+        allowed[found] = True
         if not allowed[:-1].any():
             examples = ", ".join(map(repr, ids.labels[:3]))
             raise InputError(f"items: the model knows none of these. Its ids look like {examples}.")

@@ -1,4 +1,4 @@
-"""A file whose first column lists items, such as those in stock.
+"""A file that lists items, such as those in stock.
 
 A row that is missed would let a banned item through, so none is skipped as a title or a comment.
 """
@@ -53,10 +53,17 @@ def _rows(lines: list[str], sign: str, source: Source) -> list[list[str]]:
 
 
 def _ids(rows: list[list[str]], known: Ids) -> Texts:
-    """The first column, or the second after an index with no name, without its header."""
+    """The column that is named for items, or else the first, without its header."""
     rows = [row for row in rows if any(map(str.strip, row))]
-    column = int(bool(rows) and not rows[0][0].strip())
-    ids = np.array(["".join(row[column : column + 1]).strip() for row in rows], dtype=object)
+    header = [cell.strip() for cell in rows[0]] if rows else [""]
+
+    def cells(column: int) -> Texts:
+        return np.array(["".join(row[column : column + 1]).strip() for row in rows], dtype=object)
+
+    ids = cells(int(not header[0]))  # a column with no name is a data frame's index
+    if known.find(header[0]) == UNKNOWN:
+        named = map(cells, (*group for group in candidates(header, "item")))
+        ids = next((each for each in named if (known.find(each) != UNKNOWN).any()), ids)
     kept, top = ids != "", ids[:5]
     kept[:5] &= (known.find(top) != UNKNOWN) | ~np.array(list(map(names_ids, top)), bool)
     listed: Texts = ids[kept]
