@@ -120,7 +120,7 @@ def test_a_ranker_that_abstains_is_helped_out():
     ("filters", "complaint"),
     [
         ({"items": ["tt1"]}, "knows none"),
-        ({"items": []}, "knows none"),
+        ({"items": []}, "empty"),
         ({"items": 1, "exclude": 1}, "no item"),
     ],
 )
