@@ -28,7 +28,7 @@ demo: install ## The thesis's experiments on synthetic data, into demo/
 	$(RUN) configs/timing.yaml $(ONE_CORE) $(DEMO) $(ARGS)
 	$(BIN)/recbench claims demo
 
-thesis: $(THESIS) robustness ## The thesis's experiments on MovieLens 1M, into results/
+thesis: $(THESIS) ## The thesis's experiments on MovieLens 1M, into results/
 	$(BIN)/recbench claims
 
 $(CONFIGS): install
