@@ -96,9 +96,8 @@ def _carry_out(batch: Batch, dry_run: bool) -> int:
     if dry_run:
         fits = batch.preview()
         is_evident = sys.stdout.isatty() and len({fit["config"] for fit in fits}) == 1
-        show(
-            Table.from_rows(fits, [name for name in fits[0] if name != "config" or not is_evident])
-        )
+        columns = [name for name in fits[0] if name != "config" or not is_evident]
+        show(Table.from_rows(fits, columns))
         return 0
     failed = False
     for place, (folder, results) in enumerate(batch.run()):

@@ -25,7 +25,7 @@ class Exports(ExitStack):
 
     def __init__(self, config: Config) -> None:
         super().__init__()
-        self._swept = list(dict.fromkeys(*names for names in config.swept.values()))
+        self._swept = list(dict.fromkeys([*names for names in config.swept.values()]))
         self._files: dict[str, TextIO] = {
             name: self.enter_context(TemporaryFile("w+", encoding="utf-8", newline=""))  # noqa: SIM115
             for name in TABLES

@@ -66,7 +66,7 @@ class Folders:
         used = {config: _overrides_of(path) for config, path in self.chosen.items()}
         return self.overrides or [
             text
-            for text in dict.fromkeys(*texts for texts in used.values())
+            for text in dict.fromkeys([*texts for texts in used.values()])
             if all(text in texts or not _applicable(name, [text]) for name, texts in used.items())
         ]
 

@@ -82,3 +82,14 @@ def test_a_model_without_a_sense_of_time_ignores_a_doubtful_column(workdir):
 def test_the_ratings_in_a_test_file_are_not_its_times(workdir, third, times):
     (workdir / "pairs.csv").write_text(f"1,10,{third}\n")
     assert load_pairs("pairs.csv", with_times=True)[2] == times
+
+
+def test_a_plugins_annotations_need_not_be_defined():
+    class Typed(recbench.Model):
+        def learn(self, train, rng):
+            pass
+
+        def estimate(self, users: ForCheckersOnly, items, times):  # noqa: F821
+            return times - 1e9
+
+    assert Typed().fit(DATA).predict(1, 1, 1e9 + 3) == 3

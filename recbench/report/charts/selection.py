@@ -75,7 +75,7 @@ def _chosen(results: Results) -> Iterator[tuple[str, Chart]]:
     config, measures = results.manifest.config, asked_measures(results)
     first = measures[0]
     best = [group[0] for group in by_label(ranked(results, summaries)).values()]
-    settings = dict.fromkeys(*names for names in results.manifest.swept.values())
+    settings = dict.fromkeys([*names for names in results.manifest.swept.values()])
     for setting in settings:
         # Another model's sweep would bury this one under horizontal lines.
         drawn = [summary for summary in summaries if setting in summary.swept or not summary.swept]
