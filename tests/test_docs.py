@@ -29,6 +29,7 @@ def text(page):
 
 def wording(output):
     """Without colors and spacing, or the numbers, whose last digits depend on the processor."""
+    output = re.sub(r".*\r(?!\n)", "", output)  # a progress bar that was wiped
     return " ".join(re.sub(r"\x1b\[\d*m|-?[\d.]*\d", "", output).split())
 
 
