@@ -68,6 +68,7 @@ def test_the_rest_of_surprise(scores):
     assert np.less_equal(found, [mark + 0.005 for _, mark in published]).all(), found
 
 
+@pytest.mark.slow
 def test_the_defaults_reach_their_marks(scores):
     marks = {"biased-mf": 0.845, "als": 0.850, "item-knn": 0.852, "bayesian-mf": 0.835}
     models = {name: {"model": name, "fallback": "baseline"} for name in marks}

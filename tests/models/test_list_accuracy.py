@@ -78,7 +78,7 @@ def test_gowalla(values, data_dir, model, recall, ndcg):
     [
         pytest.param({"name": "ml-1m"}, LIST_MODELS, 0.385, marks=SLOW),
         ({"name": "ml-latest-small"}, LIST_MODELS, 0.305),
-        ({"path": "lastfm-2k/user_artists.dat"}, LIST_MODELS, 0.24),
+        pytest.param({"path": "lastfm-2k/user_artists.dat"}, LIST_MODELS, 0.24, marks=SLOW),
         pytest.param({"path": "movietweetings/ratings.dat"}, ["ease"], 0.13, marks=SLOW),
     ],
     ids=["ml-1m", "ml-latest-small", "lastfm", "movietweetings"],
