@@ -3,6 +3,7 @@
 import csv
 import platform
 import re
+import sys
 from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
@@ -57,12 +58,16 @@ def markdown_table(rows: Sequence[Row], text_columns: int = 1) -> str:
     return "\n".join(map(line, [rows[0], rule, *(row.values() for row in rows)]))
 
 
-def replace_table(page: Path, name: str, table: str) -> bool:
-    """Put `table` between `<!-- table: NAME -->` and `<!-- /table -->`, if the page has them."""
-    text = page.read_text("utf-8") if page.exists() else ""
+def replace_table(name: str, table: str) -> None:
+    """Put `table` between `<!-- table: NAME -->` and `<!-- /table -->`, on whichever page."""
     # Stopping at the next opening marker keeps a missing end marker from swallowing prose.
-    slot = rf"(<!-- table: {re.escape(name)} -->)(?:(?!<!-- table:).)*?(<!-- /table -->)"
-    text, count = re.subn(slot, lambda at: f"{at[1]}\n\n{table}\n\n{at[2]}", text, flags=re.DOTALL)
-    if count:
-        page.write_text(text, "utf-8")
-    return bool(count)
+    markers = rf"(<!-- table: {re.escape(name)} -->)(?:(?!<!-- table:).)*?(<!-- /table -->)"
+    slot = re.compile(markers, re.DOTALL)
+    for page in DOCS.glob("*.md"):
+        text, count = slot.subn(
+            lambda at: f"{at[1]}\n\n{table}\n\n{at[2]}", page.read_text("utf-8")
+        )
+        if count:
+            page.write_text(text, "utf-8")
+            return
+    print(f"No page in docs/ has a place for the table {name}.", file=sys.stderr)

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.common import DOCS, Row, markdown_table, replace_table, write_csv
+from benchmarks.common import Row, markdown_table, replace_table, write_csv
 from recbench import Ratings
 
 PATIENCE_SECONDS = 1.5
@@ -29,8 +29,7 @@ def publish(name: str, rows: Sequence[Row], text_columns: int = 1) -> None:
     write_csv(name, rows)
     table = markdown_table(rows, text_columns)
     print(table, end="\n\n")
-    if not any(replace_table(page, name, table) for page in DOCS.glob("*.md")):
-        print(f"No page in docs/ has a place for the table {name}.", file=sys.stderr)
+    replace_table(name, table)
 
 
 def figure(number: float) -> str:

@@ -102,7 +102,7 @@ def _update_docs(rows: Sequence[Row]) -> None:
     for dataset, group in tables.by_dataset(rows).items():
         machines = "; ".join(sorted({row["machine"] for row in group}))
         text = f"{tables.table(group)}\n\nMeasured on {machines}."
-        replace_table(DOCS / "benchmarks.md", f"peers-{dataset}", text)
+        replace_table(f"peers-{dataset}", text)
     figure.draw(rows, DOCS / "speed.png")
 
 
